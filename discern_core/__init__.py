@@ -1,0 +1,1 @@
+"""Find, explain and teach Chinese semantic errors (病句)."""

@@ -1,0 +1,1 @@
+"""The trained detector: whether a sentence is faulty, where, how, and the smallest fix."""

@@ -1,0 +1,113 @@
+"""Running an encoder fast: in 8-bit ONNX on a CPU, in batches on a GPU."""
+
+import logging
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import onnxruntime
+import torch
+from filelock import FileLock
+
+from discern_core import paths
+from discern_core.storage import atomic
+
+log = logging.getLogger(__name__)
+
+Outputs = tuple[np.ndarray, ...]
+# Builds a module in eval mode whose forward(ids, mask=None) gives a tuple of (batch, token, ...) tensors.
+Build = Callable[[], torch.nn.Module]
+_EXPORT_VERSION = 1
+_BATCH = 64
+
+
+class Runner(Protocol):
+    """Token ids in, per-token arrays out. A row's result never depends on the other rows."""
+
+    def __call__(self, rows: Sequence[Sequence[int]]) -> list[Outputs]: ...
+
+
+def choose_device(device: str) -> str:
+    """Where the parser and the detector run. ZeroGPU lends its GPU only to the language model's calls."""
+    if device != "auto":
+        return device
+    return "cuda" if not os.environ.get("SPACES_ZERO_GPU") and torch.cuda.is_available() else "cpu"
+
+
+def runner(build: Build, key: str, device: str) -> Runner:
+    """The fastest way to run a module on `device`. `key` names its weights in the cache."""
+    return OnnxRunner(build, key) if device == "cpu" else TorchRunner(build().to(device))
+
+
+def padded(rows: Sequence[Sequence[int]], device: torch.device | str) -> tuple[torch.Tensor, torch.Tensor]:
+    """Rows of ids as one batch, and the mask of its real tokens."""
+    lengths = np.array([len(row) for row in rows])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.zeros(mask.shape, np.int64)
+    ids[mask] = np.concatenate(rows)
+    return torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)
+
+
+class TorchRunner:
+    """The module itself, on batches of rows of like length."""
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        self.module = module
+
+    @torch.inference_mode()
+    def __call__(self, rows: Sequence[Sequence[int]]) -> list[Outputs]:
+        device = next(self.module.parameters()).device
+        order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
+        results: list[Outputs] = [()] * len(rows)
+        for first in range(0, len(order), _BATCH):
+            batch = order[first : first + _BATCH]
+            outputs = self.module(*padded([rows[index] for index in batch], device))
+            arrays = [output.float().cpu().numpy() for output in outputs]
+            for place, index in enumerate(batch):
+                results[index] = tuple(array[place, : len(rows[index])] for array in arrays)
+        return results
+
+
+class OnnxRunner:
+    """An 8-bit export, built once and cached.
+
+    Rows run one at a time, since dynamic quantisation takes its scales from the whole batch.
+    """
+
+    def __init__(self, build: Build, key: str) -> None:
+        path = paths.cache() / "models" / f"{key}-{_EXPORT_VERSION}.onnx"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        options = onnxruntime.SessionOptions()
+        # Idle threads of one model would otherwise spin on the cores that the next model needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        with FileLock(f"{path}.lock"):
+            try:
+                self.session = onnxruntime.InferenceSession(path, options)
+            except Exception:  # Absent or damaged; onnxruntime's errors share no narrower base.
+                log.info("Preparing %s for this CPU; this happens once.", key)
+                _export(build(), path)
+                self.session = onnxruntime.InferenceSession(path, options)
+
+    def __call__(self, rows: Sequence[Sequence[int]]) -> list[Outputs]:
+        results = (self.session.run(None, {"ids": np.array([row], np.int64)}) for row in rows)
+        return [tuple(output[0] for output in outputs) for outputs in results]
+
+
+def _export(module: torch.nn.Module, path: Path) -> None:
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    with tempfile.TemporaryDirectory() as folder, atomic(path) as scratch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        full = Path(folder) / "full.onnx"
+        example = (torch.ones(1, 8, dtype=torch.long),)
+        torch.onnx.export(
+            module, example, full, input_names=["ids"], dynamic_axes={"ids": {1: "tokens"}}, dynamo=False
+        )
+        # Without VNNI a CPU adds products in 16 bits; 7-bit weights keep that sum from saturating.
+        quantize_dynamic(
+            full, scratch, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+        )

@@ -1,0 +1,1 @@
+"""Rebuilding everything in precomputed/."""

@@ -1,0 +1,1 @@
+"""Readers for the corpora that we train and measure on."""

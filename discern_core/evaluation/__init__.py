@@ -1,0 +1,1 @@
+"""The experiments of the paper, our own figures, and the benchmarks."""

@@ -53,6 +53,7 @@ class Finding:
     """One marked place. `replacement` is what its span becomes in the correction, None without a fix.
 
     A long move is two findings, where the words leave and where they land; the second is `linked`.
+    `label` is the number (②) of the clause it lies in.
     """
 
     start: int
@@ -62,6 +63,7 @@ class Finding:
     reason: str
     replacement: str | None = None
     linked: bool = False
+    label: str | None = None
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,12 @@ class Example:
 
 @dataclass(frozen=True)
 class Match(Example):
-    """A retrieved example. `shared` are its spans that match the query; `known` means it is the query."""
+    """A retrieved example, with the words and the structure it shares with the query, or is, if `known`."""
 
     score: float = 0.0
     tree: Tree | None = None
     shared: tuple[Span, ...] = ()
+    structure: str = ""
     known: bool = False
 
 
@@ -122,9 +125,13 @@ class Report:
 
 @dataclass(frozen=True)
 class Answer:
-    """The answer to an exam question: every option's letter and probability, the likeliest first."""
+    """The answer to an exam question: every option's letter and probability, the likeliest first.
 
-    asks_for_error: bool
+    `start` is where the question begins. Without a stem, `asks_for_error` is None and the soundest leads.
+    """
+
+    start: int
+    asks_for_error: bool | None
     ranking: tuple[tuple[str, float], ...]
 
 

@@ -26,12 +26,15 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 class Journal:
-    """Keyed results appended to a JSON Lines file as they come, so that long work can resume."""
+    """Keyed results appended to a JSON Lines file as they come, so that long work can resume.
 
-    def __init__(self, path: Path) -> None:
+    With no path they are kept in memory only.
+    """
+
+    def __init__(self, path: Path | None) -> None:
         self.path = path
         self.entries: dict[str, Any] = {}
-        for line in path.read_bytes().splitlines() if path.exists() else ():
+        for line in path.read_bytes().splitlines() if path and path.exists() else ():
             try:
                 entry = json.loads(line)
                 self.entries[entry["key"]] = entry["value"]
@@ -40,10 +43,12 @@ class Journal:
 
     def add(self, key: str, value: Any) -> None:
         """Record one result."""
+        self.entries[key] = value
+        if self.path is None:
+            return
         self.path.parent.mkdir(parents=True, exist_ok=True)
         line = json.dumps({"key": key, "value": value}, ensure_ascii=False).encode() + b"\n"
         with FileLock(f"{self.path}.lock"), self.path.open("ab+") as file:
             file.seek(max(file.tell() - 1, 0))
             after_torn_line = file.read(1) not in (b"", b"\n")
             file.write(b"\n" * after_torn_line + line)
-        self.entries[key] = value

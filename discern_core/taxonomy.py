@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass
 
+import numpy as np
+
 from discern_core.paths import ASSETS
 
 
@@ -26,6 +28,8 @@ PATTERNS = tuple(
 PATTERN_NAMED = {pattern.name: pattern for pattern in PATTERNS}
 _NAMES = {name: entry["name"] for entry in _TYPES for name in (entry["name"], *entry["synonyms"])}
 _NAMES |= {pattern.name: pattern.type for pattern in PATTERNS}
+# OF_TYPE[p, t] is 1 where pattern p is of type t.
+OF_TYPE = np.array([[pattern.type == type_ for type_ in TYPES] for pattern in PATTERNS], np.float32)
 
 RELATIONS = {
     "HED": "核心",
@@ -43,6 +47,11 @@ RELATIONS = {
     "RAD": "右附加",
     "WP": "标点",
 }
+
+
+def likeliest(probabilities: np.ndarray) -> Pattern:
+    """The likeliest pattern of the likeliest type, given a probability for each pattern."""
+    return PATTERNS[int((probabilities * OF_TYPE[:, (probabilities @ OF_TYPE).argmax()]).argmax())]
 
 
 def type_named_in(text: str) -> str | None:

@@ -21,7 +21,7 @@ class Labelled:
     faulty: bool
     corrections: tuple[str, ...] = ()
     type: str = ""
-    id: str = ""
+    origin: str = ""  # CSED-R: the file. CSED-C: the id.
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Csed:
             for number, line in enumerate(_read(path).split("\n"), 1):
                 label, _, text = line.partition("\t")
                 if label in ("0", "1") and text.strip():
-                    rows.append(Labelled(text.strip(), label == "1"))
+                    rows.append(Labelled(text.strip(), label == "1", origin=path.name))
                 elif label.strip() not in ("", "0", "1") and number > 1:
                     raise DiscernError(f"{path} 第 {number} 行不是“0 或 1、制表符、句子”的格式，请重新下载。")
         return rows
@@ -48,7 +48,9 @@ class Csed:
         for path in self._files("CSED-C", split, ".json"):
             try:
                 entries = json.loads(_read(path))
-                rows += (Labelled(e["source"], True, tuple(e["target"]), id=str(e["id"])) for e in entries)
+                rows += (
+                    Labelled(e["source"], True, tuple(e["target"]), origin=str(e["id"])) for e in entries
+                )
             except (ValueError, KeyError, TypeError) as error:
                 raise DiscernError(f"{path} 不是 CSED-C 的格式（{error}），请重新下载。") from error
         return rows

@@ -1,6 +1,6 @@
 """The smallest edits between a sentence and its correction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from os.path import commonprefix
@@ -39,6 +39,11 @@ class Edit:
         is_move = self.middle[0] == self.middle[1]
         return (min(halves, key=lambda half: half[1] - half[0]),) if is_move else halves
 
+    def shifted(self, by: int) -> "Edit":
+        """The same edit, `by` characters further on."""
+        middle = self.middle and (self.middle[0] + by, self.middle[1] + by)
+        return Edit(self.start + by, self.end + by, self.text, middle)
+
     def replacement(self, sentence: str) -> str:
         """What start..end becomes."""
         if not self.middle:
@@ -55,6 +60,12 @@ def apply(sentence: str, edits: Iterable[Edit]) -> str:
     return result
 
 
+def merged(sentence: str, edits: Sequence[Edit]) -> Edit:
+    """One replacement that does what several edits, in order, do."""
+    start, end = edits[0].start, edits[-1].end
+    return Edit(start, end, apply(sentence[start:end], [edit.shifted(-start) for edit in edits]))
+
+
 def between(wrong: str, right: str) -> list[Edit]:
     """Edits that turn `wrong` into `right`: one where one will do."""
     start = len(commonprefix([wrong, right]))
@@ -69,7 +80,9 @@ def between(wrong: str, right: str) -> list[Edit]:
         return [Edit(start, end, new)]
     return [
         Edit(start + old_start, start + old_end, new[new_start:new_end])
-        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes()
+        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(
+            None, old, new, False
+        ).get_opcodes()
         if tag != "equal"
     ]
 

@@ -10,8 +10,11 @@ import opencc
 from discern_core.schema import Span, Tree
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+NUMERALS = "\u2460-\u249b\u2776-\u277f\u3220-\u3229"  # ①, ⑴, ⒈, ❶, ㈠
+NUMERAL = re.compile(f"[{NUMERALS}]")
 _HAN = re.compile(f"[{HAN}]")
 _HAN_RUN = re.compile(f"[{HAN}]+")
+_FOREIGN = re.compile("[A-Za-z\u00c0-\u052f]+|[\u3041-\u30fa\uac00-\ud7af]")
 _TO_SIMPLIFIED = opencc.OpenCC("t2s")
 _FROM_TAIWAN = opencc.OpenCC("tw2s")
 _TO_TRADITIONAL = opencc.OpenCC("s2tw")
@@ -31,6 +34,11 @@ def is_visible(character: str) -> bool:
 def han_count(text: str) -> int:
     """How many Chinese characters `text` holds."""
     return len(_HAN.findall(text))
+
+
+def is_chinese(text: str) -> bool:
+    """Whether Chinese characters outnumber the foreign words in `text`."""
+    return han_count(text) >= max(1, len(_FOREIGN.findall(text)))
 
 
 def simplified(text: str) -> str:
@@ -58,7 +66,7 @@ def _is_traditional(text: str) -> bool:
 
 @cache
 def _folded(character: str) -> str:
-    if not is_visible(character):
+    if not is_visible(character) or NUMERAL.match(character):
         return ""
     # Full-width ASCII and the radical look-alikes that PDFs give for ordinary characters.
     if "！" <= character <= "～" or "\u2f00" <= character <= "\u2fdf" or "\uf900" <= character <= "\ufaff":
@@ -68,7 +76,7 @@ def _folded(character: str) -> str:
 
 @dataclass(frozen=True)
 class Plain:
-    """`text` is simplified, with Chinese punctuation and no spaces; `text[i]` is `typed[origins[i]]`."""
+    """`text` is simplified, with Chinese punctuation, no spaces and no ①; `origins` index `typed`."""
 
     typed: str
     text: str
@@ -89,6 +97,10 @@ class Plain:
     def span(self, start: int, end: int) -> Span:
         """The typed span of a non-empty plain span."""
         return self.origins[start], self.origins[end - 1] + 1
+
+    def part(self, start: int, end: int) -> "Plain":
+        """A stretch of the plain text, still tied to the whole typed one."""
+        return Plain(self.typed, self.text[start:end], self.origins[start:end])
 
     def retype(self, tree: Tree) -> Tree:
         """A tree of the plain text, with its words and spans as typed."""

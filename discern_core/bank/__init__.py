@@ -1,0 +1,1 @@
+"""Banks of erroneous example sentences: storing, importing and indexing them."""

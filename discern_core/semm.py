@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from discern_core.llm import ChatModel
+from discern_core.llm.claims import verdict_in
 from discern_core.llm.prompts import slot
-from discern_core.llm.replies import answers, claim, repeats
+from discern_core.llm.replies import answers, repeats
 from discern_core.schema import Example, Origin
 from discern_core.storage import Journal
 from discern_core.taxonomy import PATTERN_NAMED, type_named_in
@@ -29,7 +30,9 @@ _DENIED = re.compile(r"(?:不是|并非|不属于|不存在|而非)[^，。；\n
 _QUOTED = re.compile(r"[“\"「‘]([^“”\"「」‘’\n]+)[”\"」’]")
 _TURN = re.compile(r"但|不过|然而")
 _SENTENCE = re.compile(r"[^。！？\n]+[。！？]?")
-_PREAMBLE = re.compile(r"[:：]$|^(?:语义)?(?:错误)?类型[:：][^，]*$|^[^，：“]{0,12}(?:语义错误|语病)。?$")
+_PREAMBLE = re.compile(
+    r"[:：]$|^是的?。?$|^(?:语义)?(?:错误)?类型[:：][^，]*$|^[^，：“]{0,12}(?:语义错误|语病)。?$"
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def prompt(sentence: str) -> str:
 def read_mechanism(reply: str, sentence: str) -> Mechanism:
     """What a free-form reply says of `sentence`."""
     answer = _MARKUP.sub("", "\n".join(answers(reply, prompt(sentence))))
-    claimed = claim(answer)
+    claimed = verdict_in(answer)
     if claimed is False:
         # "没有语义错误，但成分残缺" names one of the paper's errors all the same.
         _, *objection = _TURN.split(answer, maxsplit=1)

@@ -167,14 +167,16 @@ class _Batch:
             going = self._ids.new_tensor(self.going)
             self._cache.reorder_cache(going)
             self._ids, self._mask = self._ids[going], self._mask[going]
-        output = self._network(
-            input_ids=self._ids,
+        inputs = self._network.prepare_inputs_for_generation(
+            self._ids,
             attention_mask=self._mask,
             position_ids=(self._mask.cumsum(1) - 1).clamp(min=0)[:, -self._ids.shape[1] :],
             cache=self._cache,
             use_cache=True,
+            is_first_iteration=self._cache is None,
             logits_to_keep=1,
         )
+        output = self._network(**inputs)
         self._cache = output.cache
         self._ids = output.logits[:, -1:].argmax(-1).to(self._mask.device)
         self._mask = torch.cat([self._mask, torch.ones_like(self._ids)], 1)

@@ -1,36 +1,14 @@
-"""Reading free-form replies: what is the answer proper, and what does it claim?"""
+"""Finding the answer in a reply, among reasoning, echoes of the prompt and repetition."""
 
 import re
+
+from rapidfuzz import fuzz
 
 _PROBE = 48
 _LOOPS = 3
 _SHORT = 6
+_ALIKE = 90
 _INPUT_LINE = re.compile(r"^[ \t*#>]*Input[ *]*[:：](.*)$", re.MULTILINE | re.IGNORECASE)
-_QUOTED = re.compile(r"“[^“”\n]*”|\"[^\"\n]*\"|「[^「」\n]*」|‘[^‘’\n]*’")
-_SENTENCE = re.compile(r"[^。！？!?\n]+[？?]?")
-_CLAUSE = re.compile(r"[^，,；;：:]+")
-# From these words to the end of their sentence nothing is claimed of the sentence as given.
-_HYPOTHETICAL = re.compile(r"如果|假如|若(?!干)|否则|改为|改成|改后|改正后|删去|删除|去掉|这样(?:就|才|一来)")
-_UNCOMMITTED = re.compile(
-    r"是否|是不是|有没有|有无|与否|无法|不确定|不能(?:确定|判断)|难以|很难|其他|别的|[吗？?]"
-)
-_CONCLUDES = re.compile(r"综上|总之|总的来|因此|所以|结论|但|不过|然而")
-_NOT = r"没有?|不存在|不包?含|并非|并?不是|不属于|不算|不构成|看不出|找不到|不认为|未|无"
-_FILLER = r"发现|检测[到出]|找到|看到|出现|存在|包?含|有|见|任何|明显|什么|严重|一[个句]|的|[ *]"
-_PAIRED = r"(?:语法|逻辑)上?的?(?:错误|问题)?(?:或者?|和|与|、)"
-_LEAD_IN = re.compile(f"(?:{_NOT}|{_FILLER}|{_PAIRED}|该句子?|这个?句[子话]?)*$")
-_AFFIRMS = re.compile(r"存在|在于|有|含|属于|是|出现|犯|发现")
-_SEMANTIC_ERROR = re.compile(
-    r"(?:语[义意](?:上|方面)?的?(?:错误|问题)|语病|病句)(?!的?类型|检测|的?原因|分析)"
-)
-_ANY_ERROR = re.compile(r"(?<!语法)(?:错误|问题|毛病)(?!的?类型|检测|的?原因|分析)")
-_SOUND = re.compile(
-    r"(?:句子?|句话|语[义意]上?|表达)[是在很都也完全基本本身语法和义上]{0,8}(不太?)?(?:正确|通顺|无误)"
-)
-_NO_TYPE = re.compile(r"(?:错误|语病|类型)[ *]*[:：][ *]*(?:无|没有|不存在)(?:[。\s*]|$)")
-_ENGLISH = re.compile(
-    r"\b(?:(no|not (?:contain|have)(?: any| a)?)|contains?(?: a)?|has(?: a)?|is a) semantic errors?", re.I
-)
 
 
 def repeats(reply: str) -> bool:
@@ -60,41 +38,15 @@ def answers(reply: str, prompt: str) -> list[str]:
     own = [
         body for line, body in zip(inputs, bodies, strict=True) if line.rstrip("。") == sentence.rstrip("。")
     ]
+    if _retypes_an_example(opening, asked):
+        opening = ""
     parts = [part.replace(instruction, "") for part in (opening, *own[-1:])]
     # A sentence of a few characters may also be the answer's own words.
     return [part.replace(sentence, "\n") if len(sentence) > _SHORT else part for part in parts]
 
 
-def claim(answer: str) -> bool | None:
-    """Whether the prose says that the sentence has an error. Words on semantic errors outrank the rest."""
-    specific: list[tuple[bool, bool]] = []
-    general: list[tuple[bool, bool]] = []
-    for sentence in _SENTENCE.findall(_QUOTED.sub("", answer)):
-        concluding = False
-        for clause in _CLAUSE.findall(_HYPOTHETICAL.split(sentence, maxsplit=1)[0]):
-            concluding = concluding or bool(_CONCLUDES.search(clause))
-            if _UNCOMMITTED.search(clause):
-                continue
-            if (said := _said_of(_SEMANTIC_ERROR, clause)) is not None:
-                specific.append((said, concluding))
-            elif english := _ENGLISH.search(clause):
-                specific.append((not english[1], concluding))
-            elif (said := _said_of(_ANY_ERROR, clause)) is not None:
-                general.append((said, concluding))
-            elif sound := _SOUND.search(clause):
-                general.append((bool(sound[1]), concluding))
-    if not specific and _NO_TYPE.search(answer):
-        return False
-    if claims := specific or general:
-        return next((said for said, concluding in reversed(claims) if concluding), claims[0][0])
-    return None
-
-
-def _said_of(term: re.Pattern[str], clause: str) -> bool | None:
-    if not (found := term.search(clause)):
-        return None
-    before = clause[: found.start()]
-    lead_in = _LEAD_IN.search(before[-24:])
-    if negations := len(re.findall(_NOT, lead_in[0] if lead_in else "")):
-        return negations % 2 == 0
-    return True if _AFFIRMS.search(before) or _AFFIRMS.match(clause, found.end()) else None
+def _retypes_an_example(opening: str, asked: list[str]) -> bool:
+    """Whether the first line is, or nearly is, part of an example's sentence, whose Output: then follows."""
+    line = opening.strip().partition("\n")[0]
+    *examples, own = (fuzz.partial_ratio(line, text) * (_SHORT < len(line) <= len(text)) for text in asked)
+    return any(score >= _ALIKE and score > own for score in examples)

@@ -23,12 +23,12 @@ _MARKUP = re.compile(r"[*`#]+|^[ \t]*(?:[-•>]|\d+[.、)）](?!\d)|Output[:：]
 _TYPE_LABEL = re.compile(r"(?:类型(?:[及和与]原因)?(?:如下)?(?:[:：]|是|为)|属于)\s*([^。；\n]+)")
 _REASON_LABEL = re.compile(r"(?:原因|理由|解释|分析)(?:分析|如下)?(?:[:：]|[是为][:：])|原因(?:是|在于)")
 _REASON_END = re.compile(
-    r"(?:^|(?<=[。\n]))\s*(?:修改|改正|纠正|建议|正确的?(?:句子|表[达述]|说法)|(?:可以?|应该?)修?改为"
+    r"(?:^|(?<=[。\n]))[ \t]*(?:修改|改正|纠正|建议|正确的?(?:句子|表[达述]|说法)|(?:可以?|应该?)修?改为"
     r"|(?:语义)?(?:错误)?类型\d?[:：]|Output[:：])"
 )
 _DENIED = re.compile(r"(?:不是|并非|不属于|不存在|而非)[^，。；\n]*|[^，。；\n]{0,12}(?:没有问题|无误|得当)")
 _QUOTED = re.compile(r"[“\"「‘]([^“”\"「」‘’\n]+)[”\"」’]")
-_TURN = re.compile(r"但|不过|然而")
+_TURN = re.compile(r"但是?|不过|然而")
 _SENTENCE = re.compile(r"[^。！？\n]+[。！？]?")
 _PREAMBLE = re.compile(
     r"[:：]$|^是的?。?$|^(?:语义)?(?:错误)?类型[:：][^，]*$|^[^，：“]{0,12}(?:语义错误|语病)。?$"
@@ -56,9 +56,9 @@ def read_mechanism(reply: str, sentence: str) -> Mechanism:
     if claimed is False:
         # "没有语义错误，但成分残缺" names one of the paper's errors all the same.
         _, *objection = _TURN.split(answer, maxsplit=1)
-        if not objection or not _type(objection[0], sentence):
+        if not objection or not verdict_in(objection[0]):
             return Mechanism(False)
-        answer = objection[0].lstrip("是，")
+        answer = objection[0].lstrip("，")
     type_, reason = _type(answer, sentence), _reason(answer)
     if not (type_ or claimed or (reason and _REASON_LABEL.search(answer))):
         return Mechanism(None)
@@ -89,7 +89,7 @@ def _reason(answer: str) -> str:
 class Mine:
     """What has been mined, kept by sentence in a journal. One Mine serves any number of threads."""
 
-    def __init__(self, journal_path: Path) -> None:
+    def __init__(self, journal_path: Path | None) -> None:
         self._journal = Journal(journal_path)
         self._asked: set[str] = set()
         self._changed = threading.Condition()

@@ -86,6 +86,7 @@ def test_type_and_reason_are_read(reply, type_, reason):
         ("这个句子没有语义错误，搭配得当，逻辑清楚。", False),
         ("语义错误类型：无\n原因：句子通顺。", False),
         ("该句没有语病，但可以写得更生动。", False),
+        ("句子没有语义错误。但是，如果改为“重要性”，更能避免歧义。", False),
         ("否", False),
         ("否。搭配合理。", False),
         ("", None),
@@ -168,8 +169,9 @@ def test_a_killed_run_resumes_with_nothing_lost_or_repeated(server, model, journ
     assert all(Mine(journal).apply(example).reason == WHY for example in EXAMPLES)
 
 
-def test_threads_share_one_request_per_sentence(server, model, journal):
-    mine, together = Mine(journal), threading.Barrier(6, timeout=30)
+@pytest.mark.parametrize("on_disk", [True, False])
+def test_threads_share_one_request_per_sentence(server, model, journal, on_disk):
+    mine, together = Mine(journal if on_disk else None), threading.Barrier(6, timeout=30)
 
     def visit(first):
         together.wait()

@@ -3,7 +3,7 @@
 import re
 
 from discern_core.llm.replies import after_thinking
-from discern_core.taxonomy import type_named_in
+from discern_core.taxonomy import TYPES, type_named_in
 
 _DRESSING = r"[\s*#>`\"“「【\[]{0,16}"
 _LABEL = r"(?:Output|Answer|输出|答案|回答|答|结论|判断|结果)"
@@ -19,7 +19,7 @@ _STATED = re.compile(
 _NOD = re.compile(
     rf"{_DRESSING}(?:{_LABEL}[:：] ?)?(?:(是的|有|存在)|不是的?|没有|不存在|无){_WORD_END}", re.I
 )
-_TYPE_LINE = re.compile(r"错误类型\**[:：](.*)")
+_TYPE_LINE = re.compile(r"错误(?:类型\**[:：是为]|\**[:：])(.*)")
 
 _QUOTED = re.compile(r"“[^“”\n]*”|\"[^\"\n]*\"|「[^「」\n]*」|‘[^‘’\n]*’")
 _SENTENCE = re.compile(r"[^。！？!?\n]+[？?]?")
@@ -39,6 +39,8 @@ _SEMANTIC_ERROR = re.compile(
     r"(?:语[义意](?:上|方面)?的?(?:错误|问题)|语病|病句)(?!的?类型|检测|的?原因|分析)"
 )
 _ANY_ERROR = re.compile(r"(?<!语法)(?:错误|问题|毛病)(?!的?类型|检测|的?原因|分析)")
+_FAULT = re.compile("|".join((*TYPES, "句式杂糅", "歧义")))
+_LACKS = re.compile(r"(?<!不)缺[少乏]?了?[主谓宾]语")
 _SOUND = re.compile(
     r"(?:句子?|句话|语[义意]上?|表达)[是在很都也完全基本本身语法和义上]{0,8}(不太?)?(?:正确|通顺|无误)"
 )
@@ -86,6 +88,8 @@ def _claim(answer: str) -> bool | None:
                 specific.append((said, concluding))
             elif english := _ENGLISH.search(clause):
                 specific.append((not english[1], concluding))
+            elif _said_of(_FAULT, clause) or _LACKS.search(clause):
+                general.append((True, concluding))
             elif (said := _said_of(_ANY_ERROR, clause)) is not None:
                 general.append((said, concluding))
             elif sound := _SOUND.search(clause):
@@ -93,7 +97,9 @@ def _claim(answer: str) -> bool | None:
     if not specific and _NO_TYPE.search(answer):
         return False
     if claims := specific or general:
-        return next((said for said, concluding in reversed(claims) if concluding), claims[0][0])
+        # Praise for one part of a sentence does not clear a fault found in another.
+        leading = specific[0][0] if specific else any(said for said, _ in general)
+        return next((said for said, concluding in reversed(claims) if concluding), leading)
     return None
 
 

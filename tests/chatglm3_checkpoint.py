@@ -9,7 +9,6 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from discern_core import semm, tfo
-from discern_core.paths import ASSETS
 
 FULL_SIZE = {"layers": 28, "hidden": 4096, "ffn": 13696, "heads": 32, "head_size": 128, "vocabulary": 65024}
 EMBEDDING = "transformer.embedding.word_embeddings.weight"
@@ -106,12 +105,7 @@ def build(
 
 
 def _train_tokenizer(folder, texts):
-    lines = [
-        *texts,
-        tfo.prompt("", []),
-        semm.prompt(""),
-        (ASSETS / "taxonomy.json").read_text(encoding="utf-8"),
-    ]
+    lines = [*texts, tfo.prompt("", []), semm.prompt(""), "".join(map(chr, range(0x4E00, 0x4E00 + 650)))]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter("\n".join(lines).splitlines()),

@@ -28,11 +28,11 @@ Fix = tuple[Candidate, ...]
 class Detector:
     """Reads plain sentences. `key` names its weights in caches."""
 
-    def __init__(self, run: Runner, config: Config, key: str) -> None:
+    def __init__(self, run: Runner, alphabet: Alphabet, config: Config, key: str) -> None:
         self.config = config
         self.key = key
         self._run = run
-        self._alphabet = Alphabet(config.backbone)
+        self._alphabet = alphabet
 
     @classmethod
     def load(cls, name: str, device: str) -> "Detector":
@@ -40,7 +40,8 @@ class Detector:
         folder = Path(name).expanduser() if name else PRECOMPUTED / "detector"
         config = Config.read(folder)
         key = f"detector-{adapter.digest(folder)}"
-        return cls(runner(lambda: network.load(folder), key, device), config, key)
+        alphabet = Alphabet(config.backbone)
+        return cls(runner(lambda: network.load(folder), alphabet, key, device), alphabet, config, key)
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
         """A reading of each text, whatever the others are."""

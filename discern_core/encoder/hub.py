@@ -1,9 +1,11 @@
 """Finding a model on disk, or fetching it from the hub."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 from discern_core.errors import DiscernError
 
@@ -15,6 +17,9 @@ def fetch(name: str, patterns: Sequence[str]) -> Path:
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser().resolve()
     try:
+        # The cache comes first, so that a start never waits for a network it does not need.
+        with suppress(LocalEntryNotFoundError):
+            return Path(snapshot_download(name, allow_patterns=list(patterns), local_files_only=True))
         return Path(snapshot_download(name, allow_patterns=list(patterns)))
     except Exception as error:
         raise DiscernError(

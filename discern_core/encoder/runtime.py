@@ -2,27 +2,29 @@
 
 import logging
 import os
-import tempfile
-import warnings
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-import onnxruntime
 import torch
 from filelock import FileLock
 
 from discern_core import paths
-from discern_core.storage import atomic
+from discern_core.encoder.alphabet import Alphabet
+from discern_core.errors import DiscernError
 
 log = logging.getLogger(__name__)
 
 Outputs = tuple[np.ndarray, ...]
 # Builds a module in eval mode whose forward(ids, mask=None) gives a tuple of (batch, token, ...) tensors.
 Build = Callable[[], torch.nn.Module]
-_EXPORT_VERSION = 1
+_EXPORT_VERSION = 2
 _BATCH = 64
+# Ordinary text, on which an export measures the range of each layer's input.
+_SAMPLE = (
+    "入冬以后，县里的图书馆延长了开放时间，每天大约接待300名读者。馆长说：“只要大家愿意来，我们就把灯一直亮着！”"
+    "孩子们在窗边看《昆虫记》，老人们翻阅报纸、杂志和地方志；有人问，明年能不能再添几排书架？"
+)
 
 
 class Runner(Protocol):
@@ -33,14 +35,16 @@ class Runner(Protocol):
 
 def choose_device(device: str) -> str:
     """Where the parser and the detector run. ZeroGPU lends its GPU only to the language model's calls."""
+    if device == "cuda" and not torch.cuda.is_available():
+        raise DiscernError("device 设成了 cuda，但这台机器没有可用的 GPU。请改用 auto 或 cpu。")
     if device != "auto":
         return device
     return "cuda" if not os.environ.get("SPACES_ZERO_GPU") and torch.cuda.is_available() else "cpu"
 
 
-def runner(build: Build, key: str, device: str) -> Runner:
+def runner(build: Build, alphabet: Alphabet, key: str, device: str) -> Runner:
     """The fastest way to run a module on `device`. `key` names its weights in the cache."""
-    return OnnxRunner(build, key) if device == "cpu" else TorchRunner(build().to(device))
+    return OnnxRunner(build, alphabet, key) if device == "cpu" else TorchRunner(build().to(device))
 
 
 def padded(rows: Sequence[Sequence[int]], device: torch.device | str) -> tuple[torch.Tensor, torch.Tensor]:
@@ -78,7 +82,11 @@ class OnnxRunner:
     Rows run one at a time, since dynamic quantisation takes its scales from the whole batch.
     """
 
-    def __init__(self, build: Build, key: str) -> None:
+    def __init__(self, build: Build, alphabet: Alphabet, key: str) -> None:
+        # ONNX Runtime reports to its publisher unless this is set before it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
         path = paths.cache() / "models" / f"{key}-{_EXPORT_VERSION}.onnx"
         path.parent.mkdir(parents=True, exist_ok=True)
         options = onnxruntime.SessionOptions()
@@ -89,25 +97,11 @@ class OnnxRunner:
                 self.session = onnxruntime.InferenceSession(path, options)
             except Exception:  # Absent or damaged; onnxruntime's errors share no narrower base.
                 log.info("Preparing %s for this CPU; this happens once.", key)
-                _export(build(), path)
+                from discern_core.encoder.export import export
+
+                export(build(), alphabet.encode(_SAMPLE), path)
                 self.session = onnxruntime.InferenceSession(path, options)
 
     def __call__(self, rows: Sequence[Sequence[int]]) -> list[Outputs]:
         results = (self.session.run(None, {"ids": np.array([row], np.int64)}) for row in rows)
         return [tuple(output[0] for output in outputs) for outputs in results]
-
-
-def _export(module: torch.nn.Module, path: Path) -> None:
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    with tempfile.TemporaryDirectory() as folder, atomic(path) as scratch, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        full = Path(folder) / "full.onnx"
-        example = (torch.ones(1, 8, dtype=torch.long),)
-        torch.onnx.export(
-            module, example, full, input_names=["ids"], dynamic_axes={"ids": {1: "tokens"}}, dynamo=False
-        )
-        # Without VNNI a CPU adds products in 16 bits; 7-bit weights keep that sum from saturating.
-        quantize_dynamic(
-            full, scratch, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-        )

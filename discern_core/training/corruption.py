@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from discern_core.training.lessons import Lesson
 
 Fault = tuple[str, list[Edit]]
 
+_COMMON = 6
 _CLAUSE = "[^，。；：！？“”]"
 # A pattern's code, what a sound sentence holds, and the ways to spoil it.
 _REWRITES = [
@@ -28,7 +29,7 @@ _REWRITES = [
         ("B6", f"((?:无论|不管|不论){_CLAUSE}+)还是", r"\1和"),
         ("B6", f"(不是{_CLAUSE}+，)而是", r"\1就是", r"\1而且是"),
         ("B6", "^尽管", "不管", "无论"),
-        ("C1", f"^({_CLAUSE}{{4,}}，)(?=使|让|导致)", r"通过\1", r"由于\1", r"随着\1"),
+        ("C1", f"^(?!通过|经过|由于|随着|在|因)({_CLAUSE}{{4,}}，)(?=使|让|导致)", r"通过\1", r"由于\1", r"随着\1"),
         ("C1", f"^((?:通过|经过|由于|随着){_CLAUSE}+，|在{_CLAUSE}+下，)(?=我|他|她|人们|学生|同学|大家)", r"\1使"),
         ("D3", f"((?:大约|将近|超过|至少|约){_CLAUSE}{{0,3}}[\\d.]+[万亿]?[%元人年米名岁个吨])(?=[，。])", r"\1左右", r"\1以上"),
         ("D3", r"(?<=[为有达是了])(?=[\d.]+[万亿]?[%元人年米名岁个吨](左右|以上))", "大约", "近", "至少"),
@@ -47,6 +48,11 @@ _REWRITES = [
         ("G6", r"((?:减少|降低|下降|缩小|缩短)了)(?:[\d.]+%|一半)", r"\1一倍", r"\g<1>3倍"),
     ]
 ]  # fmt: skip
+# The second halves of paired connectives, each wrong after another's first half.
+_PAIRED = {
+    "不仅|不但": "而且", "虽然|尽管": "但是|但|却", "因为": "所以", "即使|哪怕|宁可": "也", "如果|只要|既然": "就|那么",
+    "只有": "才", "无论|不管|不论": "都", "与其": "不如",
+}  # fmt: skip
 _LINKS = {"不仅", "不但", "虽然", "如果", "由于", "尽管", "即使", "只要", "因为"}
 _NEEDED_PREPOSITIONS = {"对", "以", "与", "为", "由", "向", "把", "被", "给", "同"}
 
@@ -58,6 +64,11 @@ class Corrupter:
         self._slips: dict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
         self._dropped_nouns: set[str] = set()
         self._orders: set[tuple[str, str]] = set()
+        self._attested = {pair[1:] for tree in trees.values() for pair in _collocations(tree)}
+        self._lookalikes: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for (code, word), count in Counter((code, word) for code, word, _ in self._attested).items():
+            for character in word if count >= _COMMON else ():
+                self._lookalikes[code, character].append(word)
         for lesson in lessons:
             right = lesson.corrections[0] if lesson.corrections else ""
             if right in trees and len(found := edits.between(right, lesson.text)) == 1:
@@ -83,10 +94,18 @@ class Corrupter:
     def spoil(self, tree: Tree, rng: random.Random) -> list[Lesson]:
         """One faulty version of a sound sentence for each pattern that applies to it."""
         text = "".join(tree.words)
-        faults = [*_rewritten(text, rng), *self._replayed(tree, rng), *_restructured(tree)]
+        faults = [*_rewritten(text, rng), *_unpaired(text, rng), *_restructured(tree)]
+        faults += [*self._replayed(tree, rng), *self._mismatched(tree, rng)]
         rng.shuffle(faults)
         spoilt = ((code, edits.apply(text, fault)) for code, fault in dict(faults).items())
         return [Lesson(wrong, True, "made", (text,), code) for code, wrong in spoilt if wrong != text]
+
+    def _mismatched(self, tree: Tree, rng: random.Random) -> Iterator[Fault]:
+        """A word gives way to one that shares a character with it and is never seen with its partner."""
+        for index, code, word, partner in _collocations(tree):
+            others = sorted(self._lookalikes[code, rng.choice(word)])
+            if others and (code, other := rng.choice(others), partner) not in self._attested:
+                yield code, [Edit(*tree.spans[index], other)]
 
     def _replayed(self, tree: Tree, rng: random.Random) -> Iterator[Fault]:
         for index, word in enumerate(tree.words):
@@ -108,6 +127,15 @@ def _rewritten(text: str, rng: random.Random) -> Iterator[Fault]:
     for code, sound, spoilt in _REWRITES:
         if found := sound.search(text):
             yield code, [Edit(*found.span(), found.expand(rng.choice(spoilt)))]
+
+
+def _unpaired(text: str, rng: random.Random) -> Iterator[Fault]:
+    for first, second in _PAIRED.items():
+        if found := re.search(f"({first}){_CLAUSE}+，{_CLAUSE}{{0,4}}?({second})", text):
+            others = [other for other in ("而且", "但是", "所以", "才", "却") if other[0] not in second + found[0]]
+            yield "B6", [Edit(*found.span(2), rng.choice(others or ["而是"]))]
+            if found[1] in ("无论", "不管", "不论", "只有", "与其", "即使"):
+                yield "C6", [Edit(*found.span(1))]
 
 
 def _restructured(tree: Tree) -> Iterator[Fault]:
@@ -133,6 +161,23 @@ def _restructured(tree: Tree) -> Iterator[Fault]:
         is_new = tree.words[earlier] != tree.words[later] and tree.tags[earlier] == "n"
         if opens_clause and is_new and end - start <= 5 and tree.tags[later] in ("r", "nh"):
             yield "E6", [Edit(start, end)]
+
+
+def _collocations(tree: Tree) -> Iterator[tuple[int, str, str, str]]:
+    """The place, pattern code, word and partner of each two-character verb or adjective that has one."""
+    for index, relation in enumerate(tree.relations):
+        head = tree.heads[index] - 1
+        match relation, tree.tags[index], tree.tags[head]:
+            case "VOB", "n", "v":
+                place, code, partner = head, "B2", index
+            case "SBV", "n", "a":
+                place, code, partner = head, "B1", index
+            case "ATT", "a", "n":
+                place, code, partner = index, "B4", head
+            case _:
+                continue
+        if len(tree.words[place]) == 2:
+            yield place, code, tree.words[place], tree.words[partner]
 
 
 def _partners(tree: Tree, index: int) -> list[str]:

@@ -71,6 +71,9 @@ class _Reading:
 
     def _clause(self, head: int, subject: str) -> None:
         tree = self.tree
+        if tree.tags[head] == "p" and not self._having(head, "SBV", "FOB", "COO"):
+            self._phrase(head, ADVERBIAL)
+            return
         if not self._is_predicate(head):
             if noun := self._nominal(head, SUBJECT):
                 self.backbones[head] = Backbone(noun, "", "")
@@ -94,12 +97,16 @@ class _Reading:
 
     def _arguments(self, parts: list[tuple[int, int]], subject: str) -> tuple[str, str]:
         """Mark what depends on a clause's verbs, and return its subject and its objects."""
-        tree, objects, pivot = self.tree, "", ""
+        tree, objects, pivot, own_subject = self.tree, "", "", False
         has_agent = any(tree.relations[word] == "SBV" for word, _ in parts)
         for word, verb in parts:
             relation = tree.relations[word]
             if relation == "SBV" or (relation == "FOB" and not has_agent):
-                subject = self._nominal(word, SUBJECT)
+                # The parser may hang each of 小明和我 on the verb; otherwise the nearest subject acts.
+                first = min(tree.subtree(word))
+                links = [at for at in (first - 1, first) if at > 0 and self.words[at] in _CONNECTIVES]
+                earlier = subject + self._text(links) if links and own_subject else ""
+                subject, own_subject = earlier + self._nominal(word, SUBJECT), True
             elif relation == "COO":
                 self.waiting.append((word, "" if self._paused(verb, word) else subject))
             elif relation == "VOB" and pivot and tree.tags[word] in _VERBAL:
@@ -139,7 +146,9 @@ class _Reading:
                     kept += self._connectives(child)
                 elif relation == "ATT" and self._completes(child, word):
                     heads.append(child)
-                elif relation == "RAD" and self.words[child] not in _PARTICLES:
+                elif self.words[child] in ("《", "》") or (
+                    relation == "RAD" and self.words[child] not in _PARTICLES
+                ):
                     self.owners[child] = (role, head)
                     kept.append(child)
                 elif relation not in ("WP", "LAD", "RAD") and not self._is_conjunction(child):
@@ -169,9 +178,9 @@ class _Reading:
         """了, 着 and 过 go with the predicate unless they close the sentence, as in 吃饭了."""
         if self.words[word] not in _ASPECTS or not (before := self.owners.get(word - 1)):
             return
-        if self.words[word - 1] == "极":
+        if self.words[word - 1] == "极" or word == verb + 1:
             self.owners[word] = before
-        elif before[0] == PREDICATE or (before[0] == COMPLEMENT and self._is_result(word - 1, verb)):
+        elif before[0] == COMPLEMENT and self._is_result(word - 1, verb):
             self.owners[word] = (PREDICATE, verb)
 
     def _kept_with(self, verb: int) -> list[int]:

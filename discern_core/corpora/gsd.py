@@ -19,8 +19,10 @@ def read(folder: Path | None, split: str) -> list[Tree]:
     name = f"zh-ud-{split}.conllu"
     path = Path(folder) / name if folder else download(f"{URL}/{name}", paths.cache() / "gsd" / name)
     try:
-        return [convert(sentence) for sentence in conllu.parse(path.read_text(encoding="utf-8"))]
-    except (OSError, ValueError, KeyError, conllu.exceptions.ParseException) as error:
+        if not (sentences := conllu.parse(path.read_text(encoding="utf-8"))):
+            raise ValueError("no sentences")
+        return [convert(sentence) for sentence in sentences]
+    except (OSError, ValueError, LookupError, conllu.exceptions.ParseException) as error:
         raise DiscernError(
             f"无法读取 {path}。请指定 UD Chinese GSD（提交 {COMMIT[:7]}）所在的文件夹。"
         ) from error
@@ -29,3 +31,8 @@ def read(folder: Path | None, split: str) -> list[Tree]:
 def convert(sentence: conllu.TokenList) -> Tree:
     """One UD v1 sentence in LTP's scheme."""
     return ud_arcs.convert(ud_words.words(sentence))
+
+
+def sentences(folder: Path | None, split: str) -> list[str]:
+    """A split's plain text."""
+    return ["".join(tree.words) for tree in read(folder, split)]

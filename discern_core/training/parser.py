@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -24,13 +25,14 @@ from discern_core.evaluation.parser import attachment
 from discern_core.schema import Tree
 from discern_core.storage import atomic
 
+log = logging.getLogger(__name__)
+
 TAGS = "a b c d e h i j k m n nd nh ni nl ns nt nz o p q r u v wp ws z".split()  # noqa: SIM905
 RELATIONS = "ADV ATT CMP COO DBL FOB HED IOB LAD POB RAD SBV VOB WP".split()  # noqa: SIM905
 SCHOOL_TREES = paths.ASSETS / "corpus" / "school-trees.txt"
 _SCHOOL_COPIES = 3
 _GOLD_COPIES = 4
 _MASKED = 0.05
-_MASK_ID = 103
 _IGNORED = -100
 _PARSE_TOKENS = 12_000
 _CHECKPOINT_SECONDS = 120
@@ -84,7 +86,7 @@ def train_teacher(
     bert = adapter.pretrained(backbone)
     ltp = parsing.assemble(_config(bert, backbone, rank=0), _Backbone(bert))
     _fit(ltp, gold, schedule, seed, "teacher")
-    print("teacher dev", attachment(partial(parse, ltp), dev), flush=True)
+    log.info("teacher dev %s", attachment(partial(parse, ltp), dev))
     return ltp
 
 
@@ -120,7 +122,7 @@ def train_student(
     torch.save({name: weight.half().cpu() for name, weight in heads.items()}, out / parsing.WEIGHTS)
     (out / parsing.CONFIG).write_text(json.dumps(config, indent=1) + "\n", encoding="utf-8")
     scores = attachment(partial(parse, ltp), dev)
-    print("student dev", scores, flush=True)
+    log.info("student dev %s", scores)
     recipe = {
         "seed": seed,
         "gsd_commit": treebank.COMMIT,
@@ -197,7 +199,8 @@ def _loss(ltp: Any, rows: Sequence[np.ndarray], targets: Sequence[np.ndarray]) -
         row[: len(target)] = target
     starts, tags, heads, relations = torch.from_numpy(table).to(ltp.device).unbind(-1)
     is_word, is_character, starts = starts >= 0, mask[:, 2:], starts.clamp(min=0)
-    ids[:, 1:-1].masked_fill_(is_character & (torch.rand_like(is_character.float()) < _MASKED), _MASK_ID)
+    _, hidden, _ = ltp.tokenizer.alphabet.encode(["[MASK]"])
+    ids[:, 1:-1].masked_fill_(is_character & (torch.rand_like(is_character.float()) < _MASKED), hidden)
     outputs = ltp.model.backbone(ids, mask)
     cws, pos, dep = (
         ltp.model.task_heads[task](*ltp.model.processor[task](outputs, mask, starts, is_word))
@@ -259,10 +262,8 @@ def _fit(ltp: Any, examples: Sequence[Tree], schedule: Schedule, seed: int, stag
         optimizer.step()
         optimizer.zero_grad()
         if step % 200 == 0:
-            print(
-                f"{stage} {step}/{len(plan)} loss {loss.item():.3f} {time.monotonic() - started:.0f}s",
-                flush=True,
-            )
+            seconds = time.monotonic() - started
+            log.info("%s %d/%d loss %.3f %.0fs", stage, step, len(plan), loss.item(), seconds)
         if time.monotonic() - saved > _CHECKPOINT_SECONDS:
             with atomic(checkpoint) as scratch:
                 torch.save((step, weights, optimizer.state_dict()), scratch)

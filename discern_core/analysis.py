@@ -1,6 +1,6 @@
 """The first half of a report: a sentence's tree, verdict, findings and fix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from discern_core.text import edits
 from discern_core.text.plain import Plain, is_chinese
 from discern_core.text.sentences import clauses
 
+BATCH = 32
 BLANK = "请输入一个中文句子。"
 NOT_CHINESE = "这不是中文句子，未检查。"
 
@@ -46,6 +47,11 @@ class Analyst:
     parser: Parser
     detector: Detector
 
+    def each(self, texts: Sequence[str]) -> Iterator[Analysis]:
+        """As `analyse`, holding only one batch's scores at a time."""
+        for first in range(0, len(texts), BATCH):
+            yield from self.analyse(texts[first : first + BATCH])
+
     def analyse(self, texts: Sequence[str]) -> list[Analysis]:
         """One analysis for each text, taken as one sentence however long."""
         plains = [Plain.of(text) for text in texts]
@@ -54,7 +60,7 @@ class Analyst:
         readings = self.detector.read(parts)
         results = zip(self.parser.parse(parts), readings, self.detector.mend(readings), strict=True)
         return [
-            self._analysis(plain, [_Piece(span, *result) for span, result in zip(own, results, strict=False)])
+            self._analysis(plain, [_Piece(span, *next(results)) for span in own])
             for plain, own in zip(plains, spans, strict=True)
         ]
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import platformdirs
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
 # A wheel holds the data folders inside the package; a checkout holds them beside it.
-ROOT = _PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
+ROOT = PACKAGE if (PACKAGE / "assets").is_dir() else PACKAGE.parent
 ASSETS = ROOT / "assets"
 PRECOMPUTED = ROOT / "precomputed"
 

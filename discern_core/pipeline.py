@@ -8,7 +8,7 @@ from itertools import islice
 from scipy.special import logit, softmax
 
 from discern_core import tfo
-from discern_core.analysis import BLANK, Analysis, Analyst
+from discern_core.analysis import BATCH, BLANK, Analysis, Analyst
 from discern_core.bank.bank import Bank
 from discern_core.bank.index import Progress
 from discern_core.bank.library import Library
@@ -25,7 +25,6 @@ from discern_core.text.sentences import Segment
 
 MAX_PASSAGE = 20_000
 MAX_DOCUMENT = 200_000
-_BATCH = 32
 
 
 @dataclass
@@ -106,11 +105,12 @@ class Discern:
         bank: Bank | None = None,
         llm: bool = True,
         segments: Sequence[Segment] | None = None,
+        questions: Sequence[Question] = (),
         progress: Progress | None = None,
     ) -> Passage:
-        """Split a text, unless its `segments` are given, check each sentence and answer its questions."""
+        """Split a text, unless its `segments` and `questions` are given, check each sentence and answer its questions."""
         require_text(text, MAX_DOCUMENT)
-        segments, questions = passage.read(text) if segments is None else (segments, [])
+        segments, questions = passage.read(text) if segments is None else (segments, questions)
         wanted = (text[segment.start : segment.end] for segment in segments if not segment.skip)
         checked = self._reports(wanted, self._search(k, method, bank), llm)
         reports = []
@@ -125,7 +125,11 @@ class Discern:
             if progress:
                 progress(len(reports), len(segments))
         by_start = {report.start: report for report in reports}
-        return Passage(text, tuple(reports), tuple(_answer(question, by_start) for question in questions))
+        answers = tuple(_answer(question, by_start) for question in questions)
+        for question, answer in zip(questions, answers, strict=True):
+            for option in question.options:
+                by_start[option.start] = replace(by_start[option.start], answer=dict(answer.ranking)[option.label])
+        return Passage(text, tuple(by_start.values()), answers)
 
     def require_llm(self) -> ChatModel:
         """The language model, for work that cannot do without one."""
@@ -141,7 +145,7 @@ class Discern:
 
     def _reports(self, sentences: Iterable[str], search: Search, llm: bool) -> Iterator[Report]:
         remaining = iter(sentences)
-        while batch := list(islice(remaining, _BATCH)):
+        while batch := list(islice(remaining, BATCH)):
             for sentence in batch:
                 require_length(sentence, MAX_DOCUMENT)
             analyses = self.analyst.analyse(batch)

@@ -103,7 +103,10 @@ class Opinion:
 
 @dataclass(frozen=True)
 class Report:
-    """All that is known of one sentence. `label` is its number or option letter in a passage."""
+    """All that is known of one sentence.
+
+    `label` is its number or option letter in a passage; `answer` is an option's chance of being the answer.
+    """
 
     text: str
     start: int = 0
@@ -117,6 +120,7 @@ class Report:
     prompt: str | None = None
     label: str | None = None
     note: str | None = None
+    answer: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON object of the CLI and the HTTP endpoint."""

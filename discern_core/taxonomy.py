@@ -26,6 +26,7 @@ PATTERNS = tuple(
     for number, (name, hint) in enumerate(entry["patterns"].items(), 1)
 )
 PATTERN_NAMED = {pattern.name: pattern for pattern in PATTERNS}
+PATTERN_CODED = {pattern.code: pattern for pattern in PATTERNS}
 _NAMES = {name: entry["name"] for entry in _TYPES for name in (entry["name"], *entry["synonyms"])}
 _NAMES |= {pattern.name: pattern.type for pattern in PATTERNS}
 # OF_TYPE[p, t] is 1 where pattern p is of type t.

@@ -67,6 +67,10 @@ class Bank:
         )
         return replace(example, reason=finding.reason, reason_origin="detector")
 
+    def everything(self) -> list[Example]:
+        """Every example, explained; those that mining set aside are as stored."""
+        return [self.explained(number) or example for number, example in enumerate(self.examples)]
+
     def find(self, plain: str) -> int | None:
         """The number of the example that is this very sentence."""
         wanted = identity(plain)

@@ -7,7 +7,8 @@ import hashlib
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
@@ -30,6 +31,8 @@ Progress = Callable[[int, int], object]
 SHIPPED = paths.PRECOMPUTED / "index"
 _VERSION = 1
 _CHUNK = 256
+# A visitor's bank is not cached, so it goes in steps small enough to show progress and to cancel.
+_UNSAVED_CHUNK = 32
 
 
 def code(word: str) -> int:
@@ -110,27 +113,14 @@ class Indexer:
     parser: Parser
     detector: Detector
 
-    def index(
-        self, examples: Sequence[Example], folder: Path | None, progress: Progress | None = None
-    ) -> Index:
+    def index(self, examples: Sequence[Example], folder: Path | None, progress: Progress | None = None) -> Index:
         """Index `examples`, keeping each chunk in `folder`; with None, nothing is written."""
-        chunks = []
-        for first in range(0, len(examples), _CHUNK):
-            chunk = examples[first : first + _CHUNK]
-            trees, suspicions = self.file_names(chunk)
-            chunks.append(
-                _cached(trees, folder, partial(self._parse, chunk))
-                | _cached(suspicions, folder, partial(self._suspect, chunk))
-            )
-            if progress:
-                progress(first + len(chunk), len(examples))
-        return Index(**{name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]})
+        parts = {self.parser.key: self._parse, self.detector.key: self._suspect}
+        return Index(**_chunked(examples, parts, folder, progress))
 
-    def file_names(self, chunk: Sequence[Example]) -> tuple[str, str]:
-        """Where a chunk's two parts are cached."""
-        content = json.dumps([_VERSION, [(example.text, example.correction) for example in chunk]])
-        digest = hashlib.sha256(content.encode()).hexdigest()[:16]
-        return f"{self.parser.key}-{digest}.npz", f"{self.detector.key}-{digest}.npz"
+    def trees(self, examples: Sequence[Example], folder: Path) -> Arrays:
+        """The parser's part alone."""
+        return _chunked(examples, {self.parser.key: self._parse}, folder, None)
 
     def _parse(self, chunk: Sequence[Example]) -> Arrays:
         return tree_arrays(self.parser.parse([Plain.of(example.text).text for example in chunk]))
@@ -143,6 +133,26 @@ class Indexer:
             suspicions.append(reading.suspicion(fix))
             places.append((fix[0] if fix else reading.candidates[0].edit).places[0])
         return suspicion_arrays(suspicions, places)
+
+
+def _chunked(
+    examples: Sequence[Example],
+    parts: Mapping[str, Callable[[Sequence[Example]], Arrays]],
+    folder: Path | None,
+    progress: Progress | None,
+) -> Arrays:
+    pieces = defaultdict(list)
+    size = _CHUNK if folder else _UNSAVED_CHUNK
+    for first in range(0, len(examples), size):
+        chunk = examples[first : first + size]
+        content = json.dumps([_VERSION, [(example.text, example.correction) for example in chunk]])
+        digest = hashlib.sha256(content.encode()).hexdigest()[:16]
+        for key, compute in parts.items():
+            for name, array in _cached(f"{key}-{digest}.npz", folder, partial(compute, chunk)).items():
+                pieces[name].append(array)
+        if progress:
+            progress(first + len(chunk), len(examples))
+    return {name: np.concatenate(arrays) for name, arrays in pieces.items()}
 
 
 def _cached(name: str, folder: Path | None, compute: Callable[[], Arrays]) -> Arrays:

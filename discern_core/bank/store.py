@@ -12,7 +12,7 @@ from discern_core.corpora import written
 from discern_core.errors import DiscernError
 from discern_core.schema import Example
 from discern_core.storage import atomic
-from discern_core.taxonomy import PATTERNS
+from discern_core.taxonomy import PATTERN_CODED
 
 STARTER = "starter"
 FORMAT, VERSION = "discern-bank", 1
@@ -96,12 +96,11 @@ def index_folder(name: str) -> Path:
 
 
 def _starter() -> list[Example]:
-    patterns = {pattern.code: pattern for pattern in PATTERNS}
     return [
         Example(
             text=pair.wrong,
-            type=patterns[pair.code].type,
-            pattern=patterns[pair.code].name,
+            type=PATTERN_CODED[pair.code].type,
+            pattern=PATTERN_CODED[pair.code].name,
             reason=pair.reason,
             correction=pair.right,
             source="自带例句（模型编写）",

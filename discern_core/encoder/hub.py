@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import LocalEntryNotFoundError
+from huggingface_hub import get_cached_repo_tree, snapshot_download
+from huggingface_hub.errors import CachedRepoTreeNotFoundError, LocalEntryNotFoundError
 
 from discern_core.errors import DiscernError
 
@@ -18,7 +18,9 @@ def fetch(name: str, patterns: Sequence[str]) -> Path:
         return Path(name).expanduser().resolve()
     try:
         # The cache comes first, so that a start never waits for a network it does not need.
-        with suppress(LocalEntryNotFoundError):
+        # Only with the hub's listing cached can a whole copy be told from part of one.
+        with suppress(LocalEntryNotFoundError, CachedRepoTreeNotFoundError):
+            get_cached_repo_tree(name)
             return Path(snapshot_download(name, allow_patterns=list(patterns), local_files_only=True))
         return Path(snapshot_download(name, allow_patterns=list(patterns)))
     except Exception as error:

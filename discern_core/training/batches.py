@@ -19,6 +19,8 @@ from discern_core.training.lessons import Lesson
 NONE = -100
 _RELATION_IDS = {relation: index for index, relation in enumerate(RELATIONS)}
 _SORTED_TOGETHER = 4096
+# A correction is less surely sound than a sentence written sound.
+_CORRECTED_WEIGHT = 0.7
 
 
 @dataclass
@@ -37,14 +39,11 @@ class Row:
 class Batcher:
     """Encodes lessons. Each time a lesson with several corrections comes up, one is drawn."""
 
-    def __init__(
-        self, alphabet: Alphabet, phrases: Sequence[str], trees: Mapping[str, Tree], corrected_weight: float
-    ) -> None:
+    def __init__(self, alphabet: Alphabet, phrases: Sequence[str], trees: Mapping[str, Tree]) -> None:
         self._encode = cache(alphabet.encode)
         self._between = cache(edits.between)
         self._arcs = cache(lambda text: _arcs(trees[text]) if text in trees else ())
         self._phrases = {phrase: index for index, phrase in enumerate(phrases)}
-        self._corrected_weight = corrected_weight
 
     def tensors(self, lessons: Sequence[Lesson], rng: random.Random) -> dict[str, torch.Tensor]:
         """A batch. In it, a row that has an edit is followed by its correction."""
@@ -82,7 +81,7 @@ class Batcher:
         phrase = self._phrases.get(edit.text, 0) if edit.text and len(found) == 1 else NONE
         row.edit = (move, edit.start + 1, max(edit.end, edit.start + 1), *inner, phrase)
         row.code = lesson.code
-        return [row, Row(self._encode(right), False, self._corrected_weight, arcs=self._arcs(right))]
+        return [row, Row(self._encode(right), False, _CORRECTED_WEIGHT, arcs=self._arcs(right))]
 
 
 def shuffled(lessons: Sequence[Lesson], size: int, rng: random.Random) -> list[list[Lesson]]:

@@ -53,7 +53,6 @@ _PAIRED = {
     "不仅|不但": "而且", "虽然|尽管": "但是|但|却", "因为": "所以", "即使|哪怕|宁可": "也", "如果|只要|既然": "就|那么",
     "只有": "才", "无论|不管|不论": "都", "与其": "不如",
 }  # fmt: skip
-_LINKS = {"不仅", "不但", "虽然", "如果", "由于", "尽管", "即使", "只要", "因为"}
 _NEEDED_PREPOSITIONS = {"对", "以", "与", "为", "由", "向", "把", "被", "给", "同"}
 
 
@@ -146,8 +145,9 @@ def _restructured(tree: Tree) -> Iterator[Fault]:
             yield "C5", [Edit(*span)]
         if word in ("是", "具有", "成为", "进行") and relation in ("HED", "COO") and index > 2:
             yield "C3", [Edit(*span)]
-        if word in _LINKS and len(subjects) > 1 and (subject := _extent(tree, subjects[0]))[0] == span[1]:
-            yield "A4", [_swapped(span, subject)]
+        if word in ("不仅", "不但") and len({tree.words[subject] for subject in subjects}) > 1:
+            subject = _extent(tree, subjects[0])
+            yield from [("A4", [_swapped(span, subject)])] if subject[0] == span[1] else ()
         if word == "的" and (tree.tags[index - 1], tree.relations[index - 1]) == ("v", "ATT") and index > 4:
             yield "E", [Edit(*span, "了")]
         modifiers = [child for child in tree.children[index] if tree.relations[child] == "ATT"]

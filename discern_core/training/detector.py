@@ -4,7 +4,7 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -15,7 +15,6 @@ from discern_core.corpora.csed import Labelled
 from discern_core.detector.network import Config, Network
 from discern_core.encoder import adapter
 from discern_core.encoder.alphabet import Alphabet
-from discern_core.encoder.hub import BERT
 from discern_core.encoder.runtime import choose_device, padded
 from discern_core.schema import Tree
 from discern_core.storage import atomic
@@ -25,28 +24,12 @@ from discern_core.training import losses
 from discern_core.training.batches import Batcher, shuffled
 from discern_core.training.corruption import Corrupter
 from discern_core.training.lessons import Lesson
+from discern_core.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 _CHECKPOINT_EVERY = 500
 _PHRASES = 2000
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Everything that decides the weights. `layers` 0 keeps the whole encoder."""
-
-    backbone: str = BERT
-    layers: int = 0
-    rank: int = 48
-    epochs: int = 3
-    batch: int = 64
-    rate: float = 1e-3
-    made_per_epoch: int = 20000
-    dependency: float = 0.2
-    diagnosis: float = 0.3
-    corrected_weight: float = 0.7
-    adversarial: float = 0.0
-    seed: int = 0
+_DIAGNOSIS_WEIGHT, _DEPENDENCY_WEIGHT = 0.3, 0.2
 
 
 def train(
@@ -59,7 +42,7 @@ def train(
     torch.backends.cuda.enable_cudnn_sdp(False)
     config = Config(recipe.backbone, recipe.layers, recipe.rank, _phrases(lessons), asdict(recipe))
     alphabet = Alphabet(recipe.backbone)
-    batcher = Batcher(alphabet, config.phrases, trees, recipe.corrected_weight)
+    batcher = Batcher(alphabet, config.phrases, trees)
     batches = _schedule(recipe, lessons, trees)
     network = Network(config)
     parts = torch.nn.ModuleDict({"network": network, "dependency": losses.DependencyLoss()}).to(device)
@@ -99,11 +82,11 @@ def _learn(parts: torch.nn.ModuleDict, batch: losses.Batch, recipe: Recipe) -> N
         with torch.autocast(device, torch.bfloat16, enabled=_has_fast_bf16(device)):
             hidden = network.encoder(inputs_embeds=embedded, attention_mask=batch["mask"]).last_hidden_state
             scores = network.score(hidden, batch["mask"])
-            loss = losses.verdict_loss(scores, batch) + recipe.diagnosis * losses.diagnosis_loss(
+            loss = losses.verdict_loss(scores, batch) + _DIAGNOSIS_WEIGHT * losses.diagnosis_loss(
                 scores, batch
             )
             if recipe.dependency:
-                loss = loss + recipe.dependency * parts["dependency"](scores, batch)
+                loss = loss + _DEPENDENCY_WEIGHT * parts["dependency"](scores, batch)
         loss.backward()
         if embedded.grad is not None:
             nudge = torch.nn.functional.normalize(embedded.grad.flatten(1)).view_as(embedded)

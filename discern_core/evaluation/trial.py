@@ -14,7 +14,6 @@ from discern_core import semm, tfo
 from discern_core.bank.index import Progress
 from discern_core.corpora.csed import Labelled
 from discern_core.dss import Query
-from discern_core.encoder.runtime import choose_device
 from discern_core.evaluation.demonstrations import Chosen, Demonstrations
 from discern_core.evaluation.methods import Direct, Prompted
 from discern_core.llm.local import LocalModel
@@ -42,7 +41,8 @@ class Trial:
         self._discern, self._texts, self._folder, self._progress = discern, texts, folder, progress
         self._chosen: dict[str, Chosen] = {}
         detector = discern.analyst.detector
-        key = _digest(detector.key, asdict(detector.config), choose_device(discern.settings.device))
+        # One reading tells apart the ways of running the same weights, such as int8 and a GPU's.
+        key = _digest(detector.key, asdict(detector.config), detector.read(["今天天气很好。"])[0].logit)
         self._readings = Journal(folder / f"detector-{key}.jsonl")
 
     def retrieve(self, methods: Sequence[Prompted], evaluated: Sequence[Labelled]) -> None:

@@ -5,6 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import conllu
 import pytest
 import treebank
+from huggingface_hub import constants
 
 from discern_core.corpora import gsd, trees
 from discern_core.errors import DiscernError
@@ -21,6 +22,7 @@ def publisher(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         monkeypatch.setattr(gsd, "URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("DISCERN_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield folder
         server.shutdown()

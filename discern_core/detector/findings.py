@@ -33,8 +33,7 @@ def findings(plain: Plain, tree: Tree, edit: Edit, pattern: Pattern, mends: bool
     if not mends:
         return [finding(plain.span(*_shortened(tree, _words(tree, edit.places[0]))), None)]
     whole = _words(tree, (edit.start, edit.end))
-    parts = [_typed(plain, edit)]
-    spans = [plain.span(*whole)]
+    spans, parts = [plain.span(*whole)], [_typed(plain, edit, whole)]
     if edit.middle and whole[1] - whole[0] > LONGEST_SPAN:
         halves = _halves(plain, tree, edit)
         (first, _), (last, _) = sorted(halves)
@@ -79,10 +78,10 @@ def _shortened(tree: Tree, span: Span) -> Span:
     return span[0], max((end for end in ends if end - span[0] <= LONGEST_SPAN), default=ends[0])
 
 
-def _typed(plain: Plain, edit: Edit) -> Edit:
-    """The same edit on the text as typed, in the writer's script, keeping the spaces inside it."""
+def _typed(plain: Plain, edit: Edit, words: Span) -> Edit:
+    """The same edit within `words` as typed, in the writer's script, keeping the spaces inside it."""
     if edit.start == edit.end:
-        place = plain.origins[edit.start - 1] + 1 if edit.start else plain.origins[0]
+        place = plain.origins[edit.start] if edit.start == words[0] else plain.origins[edit.start - 1] + 1
         return Edit(place, place, in_script_of(plain.typed, edit.text))
     start, end = plain.span(edit.start, edit.end)
     if edit.middle:

@@ -20,6 +20,8 @@ Outputs = tuple[np.ndarray, ...]
 Build = Callable[[], torch.nn.Module]
 _EXPORT_VERSION = 2
 _BATCH = 64
+# One sentence is too little work to share among more.
+_MOST_THREADS = 8
 # Ordinary text, on which an export measures the range of each layer's input.
 _SAMPLE = (
     "入冬以后，县里的图书馆延长了开放时间，每天大约接待300名读者。馆长说：“只要大家愿意来，我们就把灯一直亮着！”"
@@ -90,6 +92,7 @@ class OnnxRunner:
         path = paths.cache() / "models" / f"{key}-{_EXPORT_VERSION}.onnx"
         path.parent.mkdir(parents=True, exist_ok=True)
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(torch.get_num_threads(), _MOST_THREADS)
         # Idle threads of one model would otherwise spin on the cores that the next model needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         with FileLock(f"{path}.lock"):

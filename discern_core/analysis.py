@@ -7,7 +7,7 @@ import numpy as np
 
 from discern_core.bank.index import identity
 from discern_core.detector.detector import LONGEST, Detector, Fix
-from discern_core.detector.findings import corrected, findings
+from discern_core.detector.findings import corrected, findings, suspected
 from discern_core.detector.reading import Reading
 from discern_core.dss import Query
 from discern_core.parsing import MAX_CHARACTERS, Parser
@@ -97,12 +97,10 @@ def with_answer(report: Report, query: Query, example: Example) -> Report:
     plain = Plain.of(report.text)
     pattern = likeliest(query.suspicion.patterns)
     fix = edits.between(identity(plain.text), identity(Plain.of(example.correction or example.text).text))
-    found = [finding for edit in fix for finding in findings(plain, query.tree, edit, pattern, True)]
+    found = [finding for edit in fix for finding in findings(plain, query.tree, edit, pattern)]
     if found and corrected(plain.typed, found) is None:
-        found = findings(plain, query.tree, edits.merged(plain.text, fix), pattern, True)
-    if not found:
-        place = int(query.suspicion.focus.argmax())
-        found = findings(plain, query.tree, edits.Edit(place, place + 1), pattern, False)
+        found = findings(plain, query.tree, edits.merged(plain.text, fix), pattern)
+    found = found or [suspected(plain, query.tree, query.suspicion.focus, pattern)]
     answer = {"type": example.type, "pattern": example.pattern, "reason": example.reason}
     return replace(
         report,
@@ -115,14 +113,10 @@ def with_answer(report: Report, query: Query, example: Example) -> Report:
 
 def _findings(plain: Plain, piece: _Piece) -> list[Finding]:
     part = plain.part(*piece.span)
-    candidates = piece.fix or piece.reading.candidates[:1]
-    return [
-        finding
-        for candidate in candidates
-        for finding in findings(
-            part, piece.tree, candidate.edit, likeliest(candidate.patterns), bool(piece.fix)
-        )
-    ]
+    if not piece.fix:
+        suspicion = piece.reading.suspicion()
+        return [suspected(part, piece.tree, suspicion.focus, likeliest(suspicion.patterns))]
+    return [finding for c in piece.fix for finding in findings(part, piece.tree, c.edit, likeliest(c.patterns))]
 
 
 def _joined(pieces: Sequence[_Piece]) -> Tree:

@@ -34,7 +34,7 @@ class Query:
     @cached_property
     def index(self) -> Index:
         """The sentence as a bank of one, so that both sides are labelled and weighed by the same code."""
-        return Index(**tree_arrays([self.tree]), **suspicion_arrays([self.suspicion], [(0, 0)]))
+        return Index(**tree_arrays([self.tree]), **suspicion_arrays([self.suspicion]))
 
 
 class Method(Protocol):
@@ -63,11 +63,11 @@ class Kernel:
 class Focused:
     """The same kernel, weighted towards the error and rare labels, blended with the detector's view."""
 
-    DECAY = 0.4
+    DECAY = 0.25
     # The shares of the kernel, the vector at the error, the type and the pattern.
-    BLEND = (0.3, 0.3, 0.25, 0.15)
+    BLEND = (0.4, 0.3, 0.2, 0.1)
     # Words of these classes (prepositions, conjunctions, adverbs...) are their own labels wherever they are.
-    TELLING = np.array(["p", "c", "d", "u", "nd", "v"], "S4")
+    TELLING = np.array(["p", "c", "d", "u", "nd"], "S4")
 
     def __init__(self, bank: Bank, _: Settings) -> None:
         self._labels, self._counts = np.unique(self._label(bank.index), return_counts=True)
@@ -126,8 +126,7 @@ _METHODS = {"focused": Focused, "kernel": Kernel, "jaccard": Jaccard, "random": 
 
 def nearness(index: Index) -> np.ndarray:
     """How near each word is to its sentence's error: in it, beside it, or joined to it by an arc."""
-    starts = np.cumsum(index.lengths, dtype=np.int64) - index.lengths
-    own = np.add.reduceat(index.focus.astype(np.float32), starts)
+    own = np.add.reduceat(index.focus.astype(np.float32), index.starts[:-1])
     attached = np.flatnonzero(index.heads)
     heads = (np.repeat(index.offsets[:-1], index.sizes) + index.heads - 1)[attached]
     near = own + 0.5 * np.bincount(heads, own[attached], len(own))

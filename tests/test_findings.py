@@ -20,13 +20,13 @@ def flat(words):
 def found(typed, words, right, pattern=PATTERN):
     plain = Plain.of(typed)
     [edit] = edits.between(plain.text, right)
-    return findings(plain, flat(words.split()), edit, pattern, True)
+    return findings(plain, flat(words.split()), edit, pattern)
 
 
 def test_a_finding_is_on_whole_words_and_names_its_partner():
     [finding] = found("他 大約 十歲 左右。", "他 大约 十 岁 左右 。", "他大约十岁。")
     assert (finding.start, finding.end, finding.replacement) == (8, 10, "")
-    assert "“左右”与“大約”" in finding.reason
+    assert "“大約”与“左右”" in finding.reason
 
 
 def test_part_of_a_word_changes_in_the_writers_script():
@@ -60,7 +60,7 @@ def test_replacing_the_findings_gives_the_edit_and_keeps_the_spaces(case):
     typed, words, edit = case
     plain, tree = Plain.of(typed), flat(words)
     assume(plain.text == "".join(words))
-    marks = findings(plain, tree, edit, PATTERN, True)
+    marks = findings(plain, tree, edit, PATTERN)
     correction = corrected(typed, marks)
     assert Plain.of(correction).text == edits.apply(plain.text, [edit])
     assert [correction.count(space) for space in " \n"] == [typed.count(space) for space in " \n"]

@@ -51,9 +51,9 @@ def test_a_trained_detector_loads_and_has_learned_its_edits(corpora, backbone, t
     detector = Detector.load(str(tmp_path / "out"), "cpu")
     assert detector.config.recipe["seed"] == 0 and detector.config.slope != 1
     pairs = [lesson for lesson in corpora.lessons() if lesson.corrections]
-    starts = [reading.candidates[0].edit.start for reading in detector.read([lesson.text for lesson in pairs])]
-    expected = [[edit.start for edit in edits.between(lesson.text, lesson.corrections[0])] for lesson in pairs]
-    assert sum(start in places for start, places in zip(starts, expected, strict=True)) >= 0.75 * len(pairs)
+    best = [reading.candidates[0].edit for reading in detector.read([lesson.text for lesson in pairs])]
+    mended = [edits.apply(lesson.text, [edit]) for lesson, edit in zip(pairs, best, strict=True)]
+    assert sum(text in lesson.corrections for text, lesson in zip(mended, pairs, strict=True)) >= len(pairs) / 3
 
 
 def test_an_interrupted_run_goes_on_from_its_checkpoint(corpora, backbone, tmp_path, monkeypatch):

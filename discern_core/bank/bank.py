@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from discern_core.bank.index import Index, Progress, code, identity
-from discern_core.detector.findings import findings
+from discern_core.detector.findings import findings, suspected
 from discern_core.llm import ChatModel
 from discern_core.schema import Example, Tree
 from discern_core.semm import Mine
 from discern_core.taxonomy import OF_TYPE, PATTERN_NAMED, PATTERNS, TYPES, likeliest
 from discern_core.text import edits
-from discern_core.text.edits import Edit
 from discern_core.text.plain import Plain, simplified
 
 
@@ -61,10 +60,11 @@ class Bank:
             return example
         plain = Plain.of(example.text)
         fix = edits.between(plain.text, Plain.of(example.correction or example.text).text)
-        edit = fix[0] if fix else Edit(*self.index.places[number].tolist())
-        [finding, *_] = findings(
-            plain, self.tree(number), edit, likeliest(self.patterns[number]), len(fix) == 1
-        )
+        tree, pattern = self.index.tree(number, plain.text), likeliest(self.patterns[number])
+        if len(fix) == 1:
+            finding = findings(plain, tree, fix[0], pattern)[0]
+        else:
+            finding = suspected(plain, tree, self.index.focus_of(number), pattern)
         return replace(example, reason=finding.reason, reason_origin="detector")
 
     def everything(self) -> list[Example]:

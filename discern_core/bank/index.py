@@ -20,7 +20,7 @@ from discern_core import paths
 from discern_core.detector.detector import Detector
 from discern_core.detector.reading import Suspicion
 from discern_core.parsing import Parser
-from discern_core.schema import Example, Span, Tree
+from discern_core.schema import Example, Tree
 from discern_core.storage import atomic
 from discern_core.text import edits
 from discern_core.text.plain import Plain
@@ -29,7 +29,7 @@ Arrays = dict[str, np.ndarray]
 # Told how much is done of how much; it may raise to cancel.
 Progress = Callable[[int, int], object]
 SHIPPED = paths.PRECOMPUTED / "index"
-_VERSION = 1
+_VERSION = 2
 _CHUNK = 256
 # A visitor's bank is not cached, so it goes in steps small enough to show progress and to cancel.
 _UNSAVED_CHUNK = 32
@@ -47,7 +47,7 @@ def identity(plain: str) -> str:
 
 @dataclass(frozen=True)
 class Index:
-    """Per example: `sizes`, `identities`, `vectors`, `patterns`, `places`. Per character: `focus`.
+    """Per example: `sizes`, `identities`, `vectors`, `patterns`. Per character: `focus`.
 
     The rest are per word.
     """
@@ -62,12 +62,20 @@ class Index:
     focus: np.ndarray
     vectors: np.ndarray
     patterns: np.ndarray
-    places: np.ndarray
 
     @cached_property
     def offsets(self) -> np.ndarray:
         """Where each example's words begin, and where the last one's end."""
         return np.concatenate([[0], np.cumsum(self.sizes, dtype=np.int64)])
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Where each word's characters begin in `focus`, and where the last one's end."""
+        return np.concatenate([[0], np.cumsum(self.lengths, dtype=np.int64)])
+
+    def focus_of(self, number: int) -> np.ndarray:
+        """Each of an example's characters' share of its error."""
+        return self.focus[slice(*self.starts[self.offsets[number : number + 2]])].astype(np.float32)
 
     def tree(self, number: int, plain: str) -> Tree:
         """The tree of an example, given its plain text."""
@@ -96,13 +104,12 @@ def tree_arrays(trees: Sequence[Tree]) -> Arrays:
     }
 
 
-def suspicion_arrays(suspicions: Sequence[Suspicion], places: Sequence[Span]) -> Arrays:
+def suspicion_arrays(suspicions: Sequence[Suspicion]) -> Arrays:
     """The detector's part of an index."""
     return {
         "focus": np.concatenate([suspicion.focus for suspicion in suspicions]).astype(np.float16),
         "vectors": np.stack([suspicion.vector for suspicion in suspicions]).astype(np.float16),
         "patterns": np.stack([suspicion.patterns for suspicion in suspicions]).astype(np.float16),
-        "places": np.array(places, np.int16),
     }
 
 
@@ -126,13 +133,10 @@ class Indexer:
         return tree_arrays(self.parser.parse([Plain.of(example.text).text for example in chunk]))
 
     def _suspect(self, chunk: Sequence[Example]) -> Arrays:
-        suspicions, places = [], []
         readings = self.detector.read([Plain.of(example.text).text for example in chunk])
-        for example, reading in zip(chunk, readings, strict=True):
-            fix = edits.between(reading.text, Plain.of(example.correction or example.text).text)
-            suspicions.append(reading.suspicion(fix))
-            places.append((fix[0] if fix else reading.candidates[0].edit).places[0])
-        return suspicion_arrays(suspicions, places)
+        corrections = (Plain.of(example.correction or example.text).text for example in chunk)
+        pairs = zip(readings, corrections, strict=True)
+        return suspicion_arrays([reading.suspicion(edits.between(reading.text, right)) for reading, right in pairs])
 
 
 def _chunked(

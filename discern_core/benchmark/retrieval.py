@@ -89,6 +89,5 @@ def _bank(bench: Bench) -> Bank:
         focus=focus,
         vectors=(rng.normal(size=(len(examples), NECK)) / NECK**0.5).astype(np.float16),
         patterns=rng.dirichlet(np.full(len(PATTERNS), 0.1), len(examples)).astype(np.float16),
-        places=np.tile([0, 1], (len(examples), 1)),
     )
     return Bank("", examples, index, Mine(None))

@@ -18,7 +18,7 @@ from discern_core.text.edits import apply
 
 # The longest sentence that it was trained on; longer ones are read in clauses.
 LONGEST = 160
-_WORTH_TRYING = 0.12
+_WORTH_TRYING = 0.05
 _SURE_OF_SECOND = 0.6
 _TRIES = 2
 
@@ -80,7 +80,7 @@ class Detector:
 
     def _search(self, reading: Reading) -> Generator[Fix, Reading, None]:
         """Yields each fix to try, is sent how the sentence then reads, and ends by yielding none."""
-        worth_trying = [c for c in reading.candidates if c.whole and c.probability >= _WORTH_TRYING]
+        worth_trying = [c for c in reading.candidates if c.probability >= _WORTH_TRYING]
         for first in worth_trying[:_TRIES]:
             outcome = yield (first,)
             if self.verdict(outcome.probability) == "error" and (second := _second(reading, first, outcome)):
@@ -91,7 +91,7 @@ class Detector:
 def _second(reading: Reading, first: Candidate, outcome: Reading) -> Candidate | None:
     """A clear further error in the once-mended sentence, placed in the original one."""
     second = next(iter(outcome.candidates), None)
-    if second is None or not second.whole or second.probability < _SURE_OF_SECOND:
+    if second is None or second.probability < _SURE_OF_SECOND:
         return None
     edit, grown = second.edit, len(outcome.text) - len(reading.text)
     if edit.end < first.edit.start:

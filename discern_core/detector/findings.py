@@ -2,12 +2,16 @@
 
 import re
 
+import numpy as np
+
 from discern_core.schema import Finding, Span, Tree
 from discern_core.taxonomy import Pattern
-from discern_core.text.edits import Edit
+from discern_core.text.edits import Edit, apply
 from discern_core.text.plain import Plain, in_script_of
 
 LONGEST_SPAN = 12
+# A character is marked only if it adds this much to the chance of covering the error.
+_COST_OF_A_CHARACTER = 0.015
 # The other half of a pattern, worth naming when it stands in the same sentence.
 _PARTNERS = {
     "滥用介词致主语残缺": "通过|经过|由于|随着|使得|使|让|导致",
@@ -20,18 +24,22 @@ _PARTNERS = {
 }
 
 
-def findings(plain: Plain, tree: Tree, edit: Edit, pattern: Pattern, mends: bool) -> list[Finding]:
-    """What to show for one edit. Unless it `mends` the sentence, it is only a place to look.
+def suspected(plain: Plain, tree: Tree, focus: np.ndarray, pattern: Pattern) -> Finding:
+    """Where to look when there is no fix: the short run of words that best covers `focus`."""
+    worth = np.concatenate([[0], np.cumsum(focus - _COST_OF_A_CHARACTER)]).tolist()
+    runs = (
+        (start, end)
+        for first, (start, _) in enumerate(tree.spans)
+        for last, (_, end) in enumerate(tree.spans[first : first + LONGEST_SPAN])
+        if end - start <= LONGEST_SPAN or not last
+    )
+    place = max(runs, key=lambda run: worth[run[1]] - worth[run[0]])
+    return Finding(*plain.span(*place), pattern.type, pattern.name, f"{_hint(plain, tree, place, pattern)}。")
 
-    `tree` is of the plain text. Replacing each finding's span gives the mended sentence.
-    """
-    reason = _reason(plain, tree, edit, pattern, mends)
 
-    def finding(span: Span, replacement: str | None, linked: bool = False) -> Finding:
-        return Finding(*span, pattern.type, pattern.name, reason, replacement, linked)
-
-    if not mends:
-        return [finding(plain.span(*_shortened(tree, _words(tree, edit.places[0]))), None)]
+def findings(plain: Plain, tree: Tree, edit: Edit, pattern: Pattern) -> list[Finding]:
+    """A fix as findings: replacing each one's span gives the mended sentence. `tree` is of the plain text."""
+    reason = f"{_hint(plain, tree, _words(tree, edit.places[0]), pattern)}，可{_action(plain, tree, edit)}。"
     whole = _words(tree, (edit.start, edit.end))
     spans, parts = [plain.span(*whole)], [_typed(plain, edit, whole)]
     if edit.middle and whole[1] - whole[0] > LONGEST_SPAN:
@@ -39,15 +47,11 @@ def findings(plain: Plain, tree: Tree, edit: Edit, pattern: Pattern, mends: bool
         (first, _), (last, _) = sorted(halves)
         if first[1] <= last[0]:
             spans, parts = [span for span, _ in halves], [part for _, part in halves]
-    typed = plain.typed
-    return [
-        finding(
-            (start, end),
-            typed[start : part.start] + part.replacement(typed) + typed[part.end : end],
-            index > 0,
-        )
-        for index, ((start, end), part) in enumerate(zip(spans, parts, strict=True))
-    ]
+    typed, found = plain.typed, []
+    for (start, end), part in zip(spans, parts, strict=True):
+        replacement = apply(typed[start:end], [part.shifted(-start)])
+        found.append(Finding(start, end, pattern.type, pattern.name, reason, replacement, linked=bool(found)))
+    return found
 
 
 def corrected(text: str, found: list[Finding]) -> str | None:
@@ -73,11 +77,6 @@ def _words(tree: Tree, span: Span) -> Span:
     return touched[0][0], touched[-1][1]
 
 
-def _shortened(tree: Tree, span: Span) -> Span:
-    ends = [end for start, end in tree.spans if span[0] <= start and end <= span[1]]
-    return span[0], max((end for end in ends if end - span[0] <= LONGEST_SPAN), default=ends[0])
-
-
 def _typed(plain: Plain, edit: Edit, words: Span) -> Edit:
     """The same edit within `words` as typed, in the writer's script, keeping the spaces inside it."""
     if edit.start == edit.end:
@@ -97,8 +96,7 @@ def _halves(plain: Plain, tree: Tree, edit: Edit) -> list[tuple[Span, Edit]]:
     marked = [plain.span(*_words(tree, place)) for place in edit.places]
     if len(spans) == 2:
         return [(marked[0], Edit(*spans[0], texts[1])), (marked[1], Edit(*spans[1], texts[0]))]
-    forward = edit.places[0][0] == edit.start
-    beside = (edit.end - 1, edit.end) if forward else (edit.start, edit.start + 1)
+    forward, beside = _landing(edit)
     landing = plain.span(*beside)[forward]
     return [
         (marked[0], Edit(*spans[0])),
@@ -106,33 +104,37 @@ def _halves(plain: Plain, tree: Tree, edit: Edit) -> list[tuple[Span, Edit]]:
     ]
 
 
-def _reason(plain: Plain, tree: Tree, edit: Edit, pattern: Pattern, mends: bool) -> str:
-    def quoted(span: Span) -> str:
-        words = "".join(plain.typed[slice(*plain.span(*span))].split())
-        return f"“{words}”" if len(words) <= 16 else f"“{words[:6]}……{words[-6:]}”"
+def _quoted(plain: Plain, span: Span) -> str:
+    words = "".join(plain.typed[slice(*plain.span(*span))].split())
+    return f"“{words}”" if len(words) <= 16 else f"“{words[:6]}……{words[-6:]}”"
 
-    places = [_words(tree, place) for place in edit.places]
-    here = quoted(places[0] if mends else _shortened(tree, places[0]))
-    partner = _partner(plain.text, tree, places[0], pattern)
-    hint = f"{here}与{quoted(partner)}：{pattern.hint}" if partner else f"{here}处：{pattern.hint}"
-    if not mends:
-        return f"{hint}。"
-    written = in_script_of(plain.typed, edit.text)
+
+def _hint(plain: Plain, tree: Tree, place: Span, pattern: Pattern) -> str:
+    partner = _partner(plain.text, tree, place, pattern)
+    named = "与".join(_quoted(plain, span) for span in sorted(filter(None, (place, partner))))
+    return f"{named}{'' if partner else '处'}：{pattern.hint}"
+
+
+def _action(plain: Plain, tree: Tree, edit: Edit) -> str:
+    (start, end), *other = (_words(tree, place) for place in edit.places)
+    here = _quoted(plain, (start, end))
     if edit.kind == "delete":
-        action = f"删去{quoted((edit.start, edit.end))}"
-    elif edit.kind == "insert":
-        side = {places[0][0]: "前面", places[0][1]: "后面"}.get(edit.start, "中间")
-        action = f"在{here}{side}补上“{written}”"
-    elif edit.kind == "replace":
-        before, after = plain.text[places[0][0] : edit.start], plain.text[edit.end : places[0][1]]
-        action = f"把{here}改为“{in_script_of(plain.typed, before + edit.text + after)}”"
-    elif len(places) == 2:
-        action = f"把{here}和{quoted(places[1])}对调"
-    elif edit.places[0][0] == edit.start:
-        action = f"把{here}移到{quoted(_words(tree, (edit.end - 1, edit.end)))}之后"
-    else:
-        action = f"把{here}移到{quoted(_words(tree, (edit.start, edit.start + 1)))}之前"
-    return f"{hint}，可{action}。"
+        return f"删去{_quoted(plain, (edit.start, edit.end))}"
+    if edit.kind == "insert":
+        side = {start: "前面", end: "后面"}.get(edit.start, "中间")
+        return f"在{here}{side}补上“{in_script_of(plain.typed, edit.text)}”"
+    if edit.kind == "replace":
+        return f"把{here}改为“{in_script_of(plain.typed, apply(plain.text[start:end], [edit.shifted(-start)]))}”"
+    if other:
+        return f"把{here}和{_quoted(plain, other[0])}对调"
+    forward, beside = _landing(edit)
+    return f"把{here}移到{_quoted(plain, _words(tree, beside))}{'之后' if forward else '之前'}"
+
+
+def _landing(move: Edit) -> tuple[bool, Span]:
+    """Whether a move goes towards the end, and the character it lands beside."""
+    forward = move.places[0][0] == move.start
+    return forward, (move.end - 1, move.end) if forward else (move.start, move.start + 1)
 
 
 def _partner(text: str, tree: Tree, place: Span, pattern: Pattern) -> Span | None:

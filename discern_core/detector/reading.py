@@ -7,19 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from discern_core.detector.network import FIRST_HALF_END, LAST_HALF_START, MOVES, Scores
-from discern_core.text.edits import Edit, apply
+from discern_core.text.edits import KINDS, Edit, apply
 
 _STARTS, _ENDS, _PHRASES = 6, 2, 2
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A possible edit. Unless it is `whole`, it gives only a place: the words to write are unknown."""
+    """A possible edit, and the probability of each pattern if it is the right one."""
 
     edit: Edit
     probability: float
     patterns: np.ndarray
-    whole: bool
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,9 @@ class Reading:
     @cached_property
     def candidates(self) -> list[Candidate]:
         """The likeliest edits, best first. Edits with one outcome pool their probability."""
-        found: dict[object, Candidate] = {}
+        found: dict[str, Candidate] = {}
         for candidate in sorted(self._edits(), key=lambda candidate: -candidate.probability):
-            edit = candidate.edit
-            outcome = apply(self.text, [edit]) if candidate.whole else (edit.start, edit.end)
+            outcome = apply(self.text, [candidate.edit])
             if outcome in found:
                 candidate = replace(
                     found[outcome], probability=found[outcome].probability + candidate.probability
@@ -75,33 +73,33 @@ class Reading:
 
     def _edits(self) -> Iterator[Candidate]:
         size = len(self.text)
-        starts = self.scores.starts[: size + 2].copy()
-        starts[size + 1, np.array(MOVES) != "insert"] = -np.inf
+        starts = self.scores.starts[: size + 2, : len(KINDS)].copy()
+        starts[size + 1, np.array(KINDS) != "insert"] = -np.inf
         for flat in _best(starts.ravel(), _STARTS):
-            first, move = divmod(flat, len(MOVES))
+            first, move = divmod(flat, len(KINDS))
             if first == 0:
                 continue
             patterns = np.exp(self.scores.patterns[first, move])
-            for edit, score, whole in self._completions(first, move):
-                yield Candidate(edit, float(np.exp(starts[first, move] + score)), patterns, whole)
+            for edit, score in self._completions(first, move):
+                yield Candidate(edit, float(np.exp(starts[first, move] + score)), patterns)
 
-    def _completions(self, first: int, move: int) -> Iterator[tuple[Edit, float, bool]]:
+    def _completions(self, first: int, move: int) -> Iterator[tuple[Edit, float]]:
         kind, start, pointers = MOVES[move], first - 1, self.scores.pointers
         lasts = pointers[first, move, first : len(self.text) + 1]
         ends = [(start, 0.0)] if kind == "insert" else [(first + i, lasts[i]) for i in _best(lasts, _ENDS)]
         for end, score in ends:
             if kind in ("insert", "replace"):
                 phrases = self.scores.phrases[first]
-                for phrase in _best(phrases, _PHRASES):
-                    yield Edit(start, end, self.phrases[phrase]), score + phrases[phrase], phrase > 0
-            elif kind != "reorder":
-                yield Edit(start, end), score, kind == "delete"
+                for phrase in filter(None, _best(phrases, _PHRASES)):
+                    yield Edit(start, end, self.phrases[phrase]), score + phrases[phrase]
+            elif kind == "delete":
+                yield Edit(start, end), score
             elif end > first:
                 lefts = pointers[first, FIRST_HALF_END, first:end]
                 rights = pointers[end, LAST_HALF_START, first + 1 : end + 1]
                 both = lefts[:, None] + rights + np.tril(np.full((len(lefts),) * 2, -np.inf), -1)
                 left, right = divmod(int(both.argmax()), len(lefts))
-                yield Edit(start, end, middle=(first + left, first + right)), score + both[left, right], True
+                yield Edit(start, end, middle=(first + left, first + right)), score + both[left, right]
 
 
 def _best(scores: np.ndarray, count: int) -> list[int]:

@@ -5,4 +5,4 @@ import sys
 from discern_core.cli import main
 
 if __name__ == "__main__":
-    main(["serve", *sys.argv[1:]])
+    sys.exit(main(["serve", *sys.argv[1:]]))

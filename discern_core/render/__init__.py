@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from discern_core import backbone
 from discern_core.paths import ASSETS
 from discern_core.render import arcs, graph, marks, passage
-from discern_core.schema import ORIGIN_NAMES, VERDICT_NAMES
+from discern_core.schema import ORIGIN_NAMES, VERDICT_NAMES, Span, Tree
 from discern_core.taxonomy import TYPES
 
 PAGE = ASSETS / "page"
@@ -52,6 +52,11 @@ _templates.filters["unquoted"] = unquote
 def html(template: str, /, **values: Any) -> str:
     """Fill the template of this name."""
     return _templates.get_template(f"{template}.html").render(values)
+
+
+def svg(tree: Tree, spans: Sequence[Span] = ()) -> str:
+    """A tree's arc diagram as an SVG file, with the words in `spans` marked."""
+    return str(vars(_templates.get_template("trees.html").module)["diagram"](tree, spans))
 
 
 def notice(message: str, tone: str = "problem") -> str:

@@ -9,8 +9,9 @@ from discern_core.files import legal
 from discern_core.schema import Span, Tree
 from discern_core.taxonomy import RELATIONS
 
+# The page draws no larger tree.
 MAX_WORDS = 400
-_CHARACTER, _GAP, _NARROWEST, _STOREY, _MARGIN = 20, 22, 62, 28, 14
+_CHARACTER, _GAP, _NARROWEST, _STOREY, _MARGIN = 20, 22, 68, 28, 14
 _TAGS = {
     tag: name
     for name, tags in {
@@ -84,7 +85,7 @@ def words(tree: Tree, spans: Sequence[Span]) -> list[Word]:
 
 
 def diagram(tree: Tree, spans: Sequence[Span] = ()) -> Diagram:
-    """The layout of a tree of up to MAX_WORDS. Punctuation is given no arc."""
+    """The layout of a tree. Punctuation is given no arc."""
     placed = words(tree, spans)
     links = [
         (head - 1, word) for word, head in enumerate(tree.heads) if head and tree.relations[word] != "WP"

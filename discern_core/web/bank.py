@@ -28,13 +28,17 @@ class BankTab:
             with gr.Tab(label("browse")) as browse:
                 with gr.Row(elem_id="filters", elem_classes="controls"):
                     words = gr.Textbox(
-                        label=label("search"), placeholder=label("words"), scale=2, elem_id="words"
+                        label=label("search"),
+                        placeholder=label("words"),
+                        max_lines=1,
+                        scale=2,
+                        elem_id="words",
                     )
                     type_ = gr.Dropdown(
-                        [_ALL, *TYPES], value="", label=label("type"), filterable=False, min_width=130
+                        [_ALL, *TYPES], value="", label=label("type"), filterable=False, min_width=110
                     )
                     self.pattern = gr.Dropdown(
-                        _patterns(""), value="", label=label("pattern"), filterable=False, min_width=130
+                        _patterns(""), value="", label=label("pattern"), filterable=False, min_width=110
                     )
                 self.found = slot("browse")
             with gr.Tab(label("worksheet")):
@@ -43,7 +47,7 @@ class BankTab:
                 OwnBank(discern, events)
             with gr.Tab(label("shared"), visible=False) as shared:
                 SharedBanks(discern, events, shared)
-        triggers = [tab.select, browse.select, words.input, self.pattern.input, self.found.click]
+        triggers = [tab.select, browse.select, words.change, self.pattern.input, self.found.click]
         events.on(triggers, self._search, [words, type_, self.pattern], [self.found], last_only=True)
         events.on([type_.input], self._narrow, [words, type_], [self.found, self.pattern], last_only=True)
 

@@ -121,7 +121,6 @@ class CheckTab:
             "正在逐句检查",
             lambda progress: self.discern.check_text(text, 0, bank=visit.bank, llm=False, progress=progress),
         )
-        yield {self.passage: waiting("正在整理")}  # A run that is no longer wanted ends here.
         visit.passage = checked
         yield {self.passage: render.html("passage", passage=checked)}
 

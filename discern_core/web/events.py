@@ -7,10 +7,10 @@ import threading
 import traceback
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from inspect import GEN_CREATED, getgeneratorstate
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import gradio as gr
 
@@ -118,11 +118,12 @@ class Job:
 
     def __init__(self, events: Events, name: str, outputs: Sequence[Any], group: str) -> None:
         self.name, self.ticket = name, gr.State("")
+        self._queued: WeakKeyDictionary[Updates, bool] = WeakKeyDictionary()
         events.on([self.ticket.change], self._run, [], outputs, group)
 
     def start(self, visit: Visit, steps: Updates) -> dict[Any, Any]:
         """The update that queues `steps`, in place of any earlier run. `ticket` must be among the outputs."""
-        visit.jobs[self.name] = steps
+        self._queued[steps], visit.jobs[self.name] = True, steps
         return {self.ticket: secrets.token_hex(8)}
 
     def stop(self, visit: Visit) -> bool:
@@ -132,22 +133,27 @@ class Job:
     def _run(self, call: Call) -> Updates:
         jobs = call.visit.jobs
         steps = jobs.get(self.name)
-        if steps is None or getgeneratorstate(steps) != GEN_CREATED:
-            return
+        if steps is None or not self._queued.pop(steps, False):
+            return  # It was stopped while it waited, or an earlier event has taken it.
+
+        def is_wanted() -> bool:
+            return jobs.get(self.name) is steps
+
         try:
-            with closing(steps):
-                for update in steps:
-                    if jobs.get(self.name) is not steps:
-                        break
-                    yield update
+            while is_wanted() and (update := next(steps, None)) and is_wanted():
+                yield update
+        except DiscernError:
+            if is_wanted():
+                raise
         finally:
-            if jobs.get(self.name) is steps:
+            steps.close()
+            if is_wanted():
                 del jobs[self.name]
 
 
-def waiting(title: str = "正在排队") -> str:
-    """A progress bar for work that has not yet said how far it is."""
-    return render.html("progress", title=title, done=0, total=0)
+def waiting() -> str:
+    """A progress bar for a job that has not begun."""
+    return render.html("progress", title="正在排队", done=0, total=0)
 
 
 def with_progress(
@@ -167,6 +173,8 @@ def with_progress(
     try:
         while wait([future], timeout=0.25).not_done:
             yield {place: render.html("progress", title=title, **reached)}
+        # A run that is no longer wanted ends at this step, before it can keep the result.
+        yield {place: render.html("progress", title=title, done=1, total=1)}
         return future.result()
     finally:
         abandoned.set()

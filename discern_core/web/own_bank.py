@@ -60,7 +60,6 @@ class OwnBank:
             ) if count else None, imported.problems
 
         bank, problems = yield from with_progress(self.said, "正在导入", work)
-        yield {self.said: waiting("正在整理")}  # A run that is no longer wanted ends here.
         visit.bank = bank or visit.bank
         yield {
             self.said: "" if bank else render.notice("没有一行能导入，请按下面的说明修改。"),

@@ -22,7 +22,7 @@ class SharedBanks:
         self.discern, self.tab = discern, tab
         self.listing = slot("shared")
         with gr.Row(elem_id="share-form", elem_classes="controls"):
-            name = gr.Textbox(label=label("name"), max_length=40, scale=2, elem_id="bank-name")
+            name = gr.Textbox(label=label("name"), max_length=40, max_lines=1, scale=2, elem_id="bank-name")
             save = gr.Button(label("save"), elem_id="save")
         self.said = slot("shared-said")
         self.job = Job(events, "shared", [self.said, self.listing], "operator")

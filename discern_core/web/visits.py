@@ -57,11 +57,14 @@ class Visits:
         self._open: dict[str, Visit] = {}
         self._lock = threading.RLock()
         atexit.register(self._end_all)
+        for home in _uploads().glob(f"{_FOLDER}*"):  # Left by a server that was killed.
+            if time.time() - home.stat().st_mtime > _IDLE_SECONDS:
+                shutil.rmtree(home, ignore_errors=True)
 
     def of(self, session: str) -> Visit:
         """A session's visit, new if need be."""
         with self._lock:
-            visit = self._open[session] = self._open.pop(session, None) or Visit()
+            visit = self._open[session] = self._open.pop(session) if session in self._open else Visit()
             visit.seen = time.monotonic()
             for oldest, other in list(self._open.items()):
                 if len(self._open) <= MAX_VISITS and visit.seen - other.seen < _IDLE_SECONDS:

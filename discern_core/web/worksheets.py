@@ -31,7 +31,7 @@ def form(discern: Discern, events: Events) -> None:
         types = gr.CheckboxGroup(list(TYPES), label=label("types"))
         patterns = gr.Dropdown(list(PATTERN_NAMED), multiselect=True, label=label("patterns"))
         with gr.Row():
-            title = gr.Textbox(TITLE, label=label("title"), max_length=60, scale=3)
+            title = gr.Textbox(TITLE, label=label("title"), max_length=60, max_lines=1, scale=3)
             numbers = [
                 gr.Number(value, label=label(key), precision=0, min_width=90)
                 for key, value in (("corrections", 8), ("choices", 4), ("seed", 1))

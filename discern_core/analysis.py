@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -101,7 +102,7 @@ def with_answer(report: Report, query: Query, example: Example) -> Report:
     if found and corrected(plain.typed, found) is None:
         found = findings(plain, query.tree, edits.merged(plain.text, fix), pattern)
     found = found or [suspected(plain, query.tree, query.suspicion.focus, pattern)]
-    answer = {"type": example.type, "pattern": example.pattern, "reason": example.reason}
+    answer: dict[str, Any] = {"type": example.type, "pattern": example.pattern, "reason": example.reason}
     return replace(
         report,
         verdict="error",

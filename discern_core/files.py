@@ -35,9 +35,7 @@ _ADVICE = {
     for suffix in suffixes.split()
 }
 _SIGNATURES = {
-    (
-        b"\xd0\xcf\x11\xe0",
-    ): "文件设了密码，或是改了扩展名的旧版文件。请打开它，去掉密码，另存为 .docx 或 .xlsx",
+    (b"\xd0\xcf\x11\xe0",): "文件设了密码，或是改了扩展名的旧版文件。请打开它，去掉密码，另存为 .docx 或 .xlsx",
     (b"%PDF-",): f"这其实是 PDF。{_PDF}",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): f"这其实是图片。{_PHOTO}",
     (b"{\\rtf",): f"这其实是 RTF 文档，{_AS_DOCX}",
@@ -50,9 +48,7 @@ def read(path: Path, suffixes: Sequence[str], max_bytes: int | None = MAX_BYTES)
     if path.is_dir():
         raise DiscernError("这是文件夹，请选择里面的文件。")
     if suffix not in suffixes:
-        advice = _ADVICE.get(
-            suffix, f"不能读取{f' {suffix} ' if suffix else '没有扩展名的'}文件，请换一种格式保存"
-        )
+        advice = _ADVICE.get(suffix, f"不能读取{f' {suffix} ' if suffix else '没有扩展名的'}文件，请换一种格式保存")
         raise DiscernError(f"{advice}。这里可用的格式：{'、'.join(suffixes)}。")
     try:
         size = path.stat().st_size

@@ -118,7 +118,7 @@ def _share(labels: np.ndarray, heads: np.ndarray, offsets: np.ndarray) -> tuple[
     for node in order[::-1]:
         state, child = labels[node], eldest[node]
         while child >= 0:
-            state = steps.setdefault(state * size + subtree_of[child], size + len(steps))
+            state = steps.setdefault(state * size + subtree_of[child], np.int64(size + len(steps)))
             child = sibling[child]
         if subtree_at[state] < 0:
             subtree_at[state], label_of[subtrees] = subtrees, labels[node]

@@ -128,7 +128,8 @@ class Discern:
         answers = tuple(_answer(question, by_start) for question in questions)
         for question, answer in zip(questions, answers, strict=True):
             for option in question.options:
-                by_start[option.start] = replace(by_start[option.start], answer=dict(answer.ranking)[option.label])
+                chance = dict(answer.ranking)[option.label or ""]
+                by_start[option.start] = replace(by_start[option.start], answer=chance)
         return Passage(text, tuple(by_start.values()), answers)
 
     def require_llm(self) -> ChatModel:

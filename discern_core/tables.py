@@ -39,13 +39,12 @@ NAMES = {
     "source": "来源 出处 题源 source",
     "type_origin": "类型来源 typeorigin",
     "reason_origin": "解析来源 reasonorigin",
-    "label": "标签 label 是否有语病 有无语病 是否病句 是否为病句 是否是病句 有语病 "
-    "haserror faulty 标注 gold 语病",
+    "label": "标签 label 是否有语病 有无语病 是否病句 是否为病句 是否是病句 有语病 haserror faulty 标注 gold 语病",
 }
 _FIELDS = {name: (rank, field) for field, names in NAMES.items() for rank, name in enumerate(names.split())}
 _DECORATION = re.compile(r"[(\[].*[)\]]|[\W_]")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
-_WRAPPED = Alignment(wrap_text=True, vertical="top")
+_WRAPPED = Alignment(wrap_text=True, horizontal="left", vertical="top")
 SAMPLE = 50
 
 Row = tuple[int, list[str]]
@@ -75,9 +74,7 @@ def sheets(data: bytes, suffix: str) -> list[Sheet]:
     delimiter = _delimiter(physical, suffix.lower())
     if declared := re.fullmatch("sep=(.)", physical[0]):
         physical, delimiter = physical[1:], declared[1]
-    return [
-        Sheet("", _numbered(_records(physical, delimiter) if delimiter else ([line] for line in physical)))
-    ]
+    return [Sheet("", _numbered(_records(physical, delimiter) if delimiter else ([line] for line in physical)))]
 
 
 def cell(cells: Sequence[str], column: int | None) -> str:
@@ -135,7 +132,10 @@ def add_sheet(book: Workbook, title: str, widths: dict[str, int], rows: Iterable
     for heading in headings:
         heading.font, heading.fill = Font(bold=True), PatternFill("solid", fgColor="E4EBF5")
     sheet.append(headings)
-    for row in rows:
+    for number, row in enumerate(rows, 2):
+        # Not every spreadsheet program fits a row to its wrapped text.
+        if (count := max(map(_lines, row, widths.values()))) > 1:
+            sheet.row_dimensions[number].height = min(17 * count, 400)
         sheet.append([literal(sheet, value) for value in row])
     return sheet
 
@@ -158,6 +158,11 @@ def save(book: Workbook, path: Path) -> None:
     """Write a workbook whole, or not at all."""
     with files.writing(path), atomic(path) as scratch:
         book.save(scratch)
+
+
+def _lines(value: object, width: int) -> int:
+    """How many lines Chinese text takes in a column so wide."""
+    return sum(2 * len(line) // width + 1 for line in value.split("\n")) if isinstance(value, str) else 1
 
 
 def _numbered(records: Iterable[list[str]]) -> list[Row]:

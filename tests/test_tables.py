@@ -125,6 +125,7 @@ def test_text_stays_text_in_a_sheet(tmp_path):
     ("name", "content"),
     [
         ("a.tsv", f"1\t{WRONG}\n0\t{RIGHT}\n"),
+        ("a.tsv", f"期中测试\t\n1\t{WRONG}\n0\t{RIGHT}\n"),
         ("a.txt", f"1\t{WRONG}\n0\t{RIGHT}\n"),
         ("a.csv", f"text,label\n{WRONG},TRUE\n{RIGHT},false\n"),
         ("a.csv", f"期中测试,,\n\n序号,句子,是否有语病\n1,{WRONG},是\n2,{RIGHT},否\n,合计,\n"),

@@ -61,9 +61,7 @@ def test_no_sentence_or_variant_comes_twice(make, seed):
     assert 12 <= len(used) <= 16 and "不够" in sheet.note
     for first, second in combinations(used, 2):
         assert not any(
-            are_variants(a, b)
-            for a in (first.text, first.correction)
-            for b in (second.text, second.correction)
+            are_variants(a, b) for a in (first.text, first.correction) for b in (second.text, second.correction)
         )
 
 

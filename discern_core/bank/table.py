@@ -29,12 +29,8 @@ LONGEST_FIELD = 2_000
 
 _FIELDS = ("text", "type", "pattern", "reason", "correction", "source", "type_origin", "reason_origin")
 _WIDTHS = {"句子": 50, "类型": 12, "细类": 20, "解析": 50, "修改": 50, "来源": 20}
-_ORIGINS: dict[str, Any] = {
-    name: origin for origin, shown in ORIGIN_NAMES.items() for name in (origin, shown)
-}
-_ABOUT = re.compile(
-    r"说明|须知|备注|封面|目录|^(notes?|read ?me|about|info|instructions|cover)$", re.IGNORECASE
-)
+_ORIGINS: dict[str, Any] = {name: origin for origin, shown in ORIGIN_NAMES.items() for name in (origin, shown)}
+_ABOUT = re.compile(r"说明|须知|备注|封面|目录|^(notes?|read ?me|about|info|instructions|cover)$", re.IGNORECASE)
 _NOTHING = re.compile(r"[\W_]*|无|略|暂无|#?n/?a|null|none|nan", re.IGNORECASE)
 _INSTRUCTION = re.compile("删|去掉|改为|改成|换成|加上|添加|补上|移到|移至|放到|对调|调换|互换|[前后]加")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -183,9 +179,7 @@ def _sheet_entries(sheet: tables.Sheet, size: int, columns: dict[str, int], suff
             yield sheet.place(number), "在表头上方，未导入。如果是例句，请移到表头下面。"
     rows = sheet.rows[size:]
     finished = sum(lines.is_finished(tables.cell(cells, columns["text"])) for _, cells in rows)
-    shared = _merged_down(
-        sheet, [columns[field] for field in ("type", "pattern", "source") if field in columns]
-    )
+    shared = _merged_down(sheet, [columns[field] for field in ("type", "pattern", "source") if field in columns])
     for number, cells in rows:
         fields = {
             field: shared.get((number, column)) or tables.cell(cells, column)
@@ -276,9 +270,7 @@ def _example(fields: dict[str, str], source: str) -> Example:
 
 def _is_advice(correction: str, text: str) -> bool:
     """Whether a correction says what to do (删去“使”) instead of giving the mended sentence."""
-    return any(word not in text for word in _INSTRUCTION.findall(correction)) and not are_variants(
-        correction, text
-    )
+    return any(word not in text for word in _INSTRUCTION.findall(correction)) and not are_variants(correction, text)
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from statistics import mean
 from typing import Any
@@ -25,7 +25,7 @@ class Bench:
     @cached_property
     def discern(self) -> Discern:
         """The checker with the starter bank and no language model."""
-        return loading.load(**asdict(self.settings) | {"bank": [store.STARTER], "llm": "none"})
+        return loading.load(**asdict(replace(self.settings, bank=(store.STARTER,), llm="none")))
 
     @cached_property
     def sentences(self) -> list[str]:

@@ -4,7 +4,7 @@ The trees are real parses of CSED's training sentences. The detector's vectors a
 values cost no time, and the larger bank is the smaller one ten times over.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -71,7 +71,7 @@ def _top(scores: np.ndarray) -> list[float]:
     return sorted(np.partition(scores, -_TOP)[-_TOP:].tolist(), reverse=True)
 
 
-def _queries(bench: Bench) -> Sequence[Query]:
+def _queries(bench: Bench) -> list[Query]:
     return [analysis.query for analysis in bench.discern.analyst.each(bench.fifties) if analysis.query]
 
 

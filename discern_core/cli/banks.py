@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import discern_core
 from discern_core.cli.common import (
@@ -135,8 +135,8 @@ def worksheet(arguments: Arguments) -> None:
     discern = discern_core.load(**options(arguments, llm="none"))
     banks = discern.library.banks.values()
     examples = discern.check(arguments.like).examples if arguments.like else ()
-    defaults = {"corrections": len(examples), "choices": 0} if arguments.like else {"corrections": 10, "choices": 5}
-    counts = {name: usual if (given := vars(arguments)[name]) is None else given for name, usual in defaults.items()}
+    usual = {"corrections": len(examples), "choices": 0} if arguments.like else {"corrections": 10, "choices": 5}
+    counts: dict[str, Any] = usual | {name: n for name in usual if (n := vars(arguments)[name]) is not None}
     if arguments.like:
         others = sheets.distractors(banks, counts["choices"], arguments.seed)
         sheet = sheets.worksheet(examples, arguments.out, seed=arguments.seed, others=others, **counts)

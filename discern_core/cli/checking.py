@@ -65,7 +65,7 @@ def _print(arguments: Arguments) -> int:
 
 
 def _show(passage: "Passage", file: str | None, arguments: Arguments) -> None:
-    from discern_core.render import arcs, terminal
+    from discern_core.render import svg, terminal
 
     if arguments.json:
         for report in passage.reports:
@@ -77,4 +77,4 @@ def _show(passage: "Passage", file: str | None, arguments: Arguments) -> None:
         for number, report in enumerate(passage.reports, 1):
             if report.tree:
                 name = f"{Path(file).name}-{number}" if file else number
-                (arguments.svg / f"{name}.svg").write_text(arcs.svg(report.tree), encoding="utf-8")
+                (arguments.svg / f"{name}.svg").write_text(svg(report.tree), encoding="utf-8")

@@ -4,6 +4,7 @@ import argparse
 import json
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
 import discern_core
 from discern_core.cli.common import (
@@ -50,8 +51,9 @@ def add_commands(commands: Commands) -> None:
         for option in fields(Recipe):
             flag, usual = f"--{option.name.replace('_', '-')}", option.default
             if name == "detector" or option.name == "seed":
-                kind = {"action": argparse.BooleanOptionalAction} if isinstance(usual, bool) else {"type": type(usual)}
-                parser.add_argument(flag, default=usual, help=f"default: {usual}", **kind)  # type: ignore[arg-type]
+                is_switch = isinstance(usual, bool)
+                kind: Any = {"action": argparse.BooleanOptionalAction} if is_switch else {"type": type(usual)}
+                parser.add_argument(flag, default=usual, help=f"default: {usual}", **kind)
     command(parts, "index", train_index)
 
 

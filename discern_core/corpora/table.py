@@ -6,6 +6,7 @@ from pathlib import Path
 from discern_core import files, tables
 from discern_core.corpora.csed import Labelled
 from discern_core.errors import DiscernError
+from discern_core.text import lines
 from discern_core.text.plain import Plain
 
 _FAULTY = dict.fromkeys(("1", "是", "有", "有语病", "病句", "true", "yes", "y", "error"), True)
@@ -33,17 +34,17 @@ def _rows(sheet: tables.Sheet, origin: str) -> Iterator[Labelled]:
         if size:
             raise DiscernError(f"{origin} {sheet.place(sheet.rows[size - 1][0])}的表头不全。{_FORM}")
         return
+    begun = bool(size)
     for number, cells in rows:
         sentence, mark = tables.cell(cells, text), tables.cell(cells, label)
         if not (sentence or mark) or (size and cells == sheet.rows[size - 1][1]):
             continue
         faulty = _label(mark)
-        if not mark and not tables.is_sentence(sentence):
+        begun = begun or faulty is not None or lines.is_finished(sentence)
+        if not begun or not (mark or tables.is_sentence(sentence)):
             continue  # A title or a total.
         if faulty is None or not sentence:
-            cause = (
-                f"的标签“{mark[:20]}”无法识别" if mark and sentence else "缺少句子" if mark else "缺少标签"
-            )
+            cause = f"的标签“{mark[:20]}”无法识别" if mark and sentence else "缺少句子" if mark else "缺少标签"
             raise DiscernError(f"{origin} {sheet.place(number)}{cause}。{_FORM}")
         correction, type_ = (tables.cell(cells, columns.get(field)) for field in ("correction", "type"))
         yield Labelled(sentence, faulty, (correction,) if correction and faulty else (), type_, origin)

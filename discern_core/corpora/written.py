@@ -45,7 +45,7 @@ def sentences(glob: str) -> list[str]:
 
 def csed_patterns() -> dict[str, str]:
     """Pattern codes by the id of a CSED-C training pair."""
-    return {id_: code for id_, code in _rows("corpus/csed-c-patterns.tsv")}
+    return {row[0]: row[1] for row in _rows("corpus/csed-c-patterns.tsv")}
 
 
 def fingerprint(plain: str) -> str:

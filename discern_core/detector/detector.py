@@ -14,6 +14,7 @@ from discern_core.encoder.alphabet import Alphabet
 from discern_core.encoder.runtime import Runner, runner
 from discern_core.paths import PRECOMPUTED
 from discern_core.schema import Verdict
+from discern_core.taxonomy import likeliest
 from discern_core.text.edits import apply
 
 # The longest sentence that it was trained on; longer ones are read in clauses.
@@ -92,6 +93,9 @@ def _second(reading: Reading, first: Candidate, outcome: Reading) -> Candidate |
     """A clear further error in the once-mended sentence, placed in the original one."""
     second = next(iter(outcome.candidates), None)
     if second is None or second.probability < _SURE_OF_SECOND:
+        return None
+    # Both halves of one redundancy are not two errors.
+    if likeliest(second.patterns) == likeliest(first.patterns):
         return None
     edit, grown = second.edit, len(outcome.text) - len(reading.text)
     if edit.end < first.edit.start:

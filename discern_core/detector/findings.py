@@ -39,7 +39,8 @@ def suspected(plain: Plain, tree: Tree, focus: np.ndarray, pattern: Pattern) -> 
 
 def findings(plain: Plain, tree: Tree, edit: Edit, pattern: Pattern) -> list[Finding]:
     """A fix as findings: replacing each one's span gives the mended sentence. `tree` is of the plain text."""
-    reason = f"{_hint(plain, tree, _words(tree, edit.places[0]), pattern)}，可{_action(plain, tree, edit)}。"
+    hint = pattern.hint if edit.middle else _hint(plain, tree, _words(tree, edit.places[0]), pattern)
+    reason = f"{hint}，可{_action(plain, tree, edit)}。"
     whole = _words(tree, (edit.start, edit.end))
     spans, parts = [plain.span(*whole)], [_typed(plain, edit, whole)]
     if edit.middle and whole[1] - whole[0] > LONGEST_SPAN:
@@ -47,9 +48,9 @@ def findings(plain: Plain, tree: Tree, edit: Edit, pattern: Pattern) -> list[Fin
         (first, _), (last, _) = sorted(halves)
         if first[1] <= last[0]:
             spans, parts = [span for span, _ in halves], [part for _, part in halves]
-    typed, found = plain.typed, []
+    found: list[Finding] = []
     for (start, end), part in zip(spans, parts, strict=True):
-        replacement = apply(typed[start:end], [part.shifted(-start)])
+        replacement = apply(plain.typed[start:end], [part.shifted(-start)])
         found.append(Finding(start, end, pattern.type, pattern.name, reason, replacement, linked=bool(found)))
     return found
 

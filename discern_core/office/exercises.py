@@ -89,9 +89,7 @@ class _Deck:
             while pile and len(taken) < count:
                 example = pile.popleft()
                 forms = {simplified(form) for form in (example.text, example.correction) if form}
-                if not any(
-                    are_variants(*pair) for *_, dealt in self._dealt for pair in product(forms, dealt)
-                ):
+                if not any(are_variants(*pair) for *_, dealt in self._dealt for pair in product(forms, dealt)):
                     self._dealt.append((example, pile, forms))
                     taken.append(example)
         return taken

@@ -8,6 +8,7 @@ from pathlib import Path
 from discern_core import files
 from discern_core.errors import DiscernError
 from discern_core.office.review import SUFFIXES, open_file
+from discern_core.office.source import HARD_BREAK
 from discern_core.pipeline import MAX_DOCUMENT, require_text
 from discern_core.text.questions import Question
 from discern_core.text.sentences import Segment
@@ -46,5 +47,5 @@ def _from_file(path: Path, by_line: bool) -> Input:
         return from_text(files.text(files.read(path, (*SUFFIXES, ".md", ""))), by_line, str(path))
     source = open_file(path).source
     if by_line:
-        return from_text(source.text, True, str(path))
+        return from_text(source.text.replace(HARD_BREAK, "\n"), True, str(path))
     return Input(source.text, *source.read(), str(path))

@@ -93,8 +93,7 @@ def _heading_styles(document: Document) -> set[str]:
     return {
         style.get(qn("w:styleId"))
         for style in document.styles.element.iterchildren(qn("w:style"))
-        if _HEADING_STYLE.match(_value(style, "name") or "")
-        or _value(style, "pPr/outlineLvl") not in (None, "9")
+        if _HEADING_STYLE.match(_value(style, "name") or "") or _value(style, "pPr/outlineLvl") not in (None, "9")
     }
 
 

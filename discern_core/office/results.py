@@ -108,19 +108,20 @@ def write_summary(checked: Sequence[Checked], path: Path) -> None:
     book = Workbook(write_only=True)
     types = _types(checked)
     counted = [(file, file.errors, file.doubts) for file in checked if not file.problem]
+    total = sum(wrong.total() + doubted.total() for _, wrong, doubted in counted)
     widths = {"文件": 28, "句数": 8, ERROR: 8, UNSURE: 8} | dict.fromkeys(types, 11)
     by_file = (
         (file.name, file.sentences, wrong.total(), doubted.total(), *(wrong[type_] for type_ in types))
         for file, wrong, doubted in counted
     )
     sheet = tables.add_sheet(book, "按文件", widths, by_file)
-    _chart(sheet, f"各文件的语病（不含{UNSURE}）", range(5, len(widths) + 1), len(counted))
+    _chart(sheet, f"各文件的语病（不含{UNSURE}）", range(5, len(widths) + 1), len(counted), total)
     by_type = (
         (type_, sum(wrong[type_] for _, wrong, _ in counted), sum(doubted[type_] for *_, doubted in counted))
         for type_ in types
     )
     sheet = tables.add_sheet(book, "按类型", {"类型": 16, ERROR: 10, UNSURE: 10}, by_type)
-    _chart(sheet, "各类语病", range(2, 4), len(types))
+    _chart(sheet, "各类语病", range(2, 4), len(types), total)
     rows = [row for file in checked for row in _rows(file)]
     sheet = tables.add_sheet(book, "明细", _FINDING_WIDTHS, rows)
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(_FINDING_WIDTHS))}{len(rows) + 1}"
@@ -152,7 +153,7 @@ def _rows(file: Checked) -> Iterator[tuple[Any, ...]]:
             )
 
 
-def _chart(sheet: Any, title: str, columns: range, rows: int) -> None:
+def _chart(sheet: Any, title: str, columns: range, rows: int, total: int) -> None:
     """Stack the given columns for each row, in a chart under the table."""
     if not rows:
         return
@@ -162,5 +163,6 @@ def _chart(sheet: Any, title: str, columns: range, rows: int) -> None:
     chart.set_categories(Reference(sheet, 1, 2, 1, rows + 1))
     # Left unstated, Excel hides the axes and draws the title over the bars.
     chart.x_axis.delete = chart.y_axis.delete = chart.title.overlay = chart.legend.overlay = False
+    chart.y_axis.majorUnit = total // 20 + 1  # Counts have no halves.
     chart.x_axis.scaling.orientation = "maxMin"
     sheet.add_chart(chart, f"A{rows + 3}")

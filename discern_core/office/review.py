@@ -1,6 +1,7 @@
 """Checking a class's files: a marked copy of each, and a summary of all."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from discern_core.errors import DiscernError
 from discern_core.office import results, word
 from discern_core.office.excel import ExcelFile
 from discern_core.office.results import Checked, Review
-from discern_core.office.source import Markable, Note, Source
+from discern_core.office.source import Markable, Note
 from discern_core.pipeline import Discern
 from discern_core.schema import VERDICT_NAMES, Answer, Report
 from discern_core.text.questions import Question
@@ -91,18 +92,16 @@ def _checked(
         return Checked(name, str(error))
     source = opened.source
     tell(0)
-    segments, questions = source.read()
     reports: list[Report] = []
-    for stretch in _stretches(segments):
-        reports += discern.check_text(source.text, k=0, llm=False, segments=stretch).reports
-        tell(0.95 * stretch[-1].end / len(source.text))
-    notes = [note for report in reports for note in _notes(report)]
-    answers = []
-    for question in questions:
-        if answer := _answer(discern, source, question):
-            answers.append(answer)
-            notes.append(_answer_note(question, answer))
-        tell(0.95)
+    answers: list[Answer] = []
+    notes: list[Note] = []
+    for segments, questions in _stretches(*source.read()):
+        passage = discern.check_text(source.text, k=0, llm=False, segments=segments, questions=questions)
+        reports += passage.reports
+        answers += passage.answers
+        notes += (note for report in passage.reports for note in _notes(report))
+        notes += _answer_notes(questions, passage.answers)
+        tell(0.95 * segments[-1].end / len(source.text))
     # 50 characters are at most 200 bytes, which leaves a legal file name.
     marked = free(f"{Path(name).stem[:50]}-批注", opened.suffix)
     steps = opened.mark(sorted(notes, key=lambda note: note.start), marked)
@@ -125,26 +124,25 @@ def open_file(path: Path) -> Markable:
     return word.from_text(data) if suffix == ".txt" else ExcelFile(data, suffix)
 
 
-def _stretches(segments: Sequence[Segment]) -> Iterator[Sequence[Segment]]:
-    first = 0
+def _stretches(
+    segments: Sequence[Segment], questions: Sequence[Question]
+) -> Iterator[tuple[Sequence[Segment], Sequence[Question]]]:
+    """Runs of segments that are quick to check, each with the questions that lie in it, whole."""
+    starts = [question.start for question in questions]
+    first = asked = 0
     for index, segment in enumerate(segments, 1):
-        if segment.end - segments[first].start >= _STRETCH or index == len(segments):
-            yield segments[first:index]
-            first = index
+        begun = bisect_left(starts, segment.end)
+        is_between = begun == asked or questions[begun - 1].end <= segment.end
+        if index == len(segments) or (is_between and segment.end - segments[first].start >= _STRETCH):
+            yield segments[first:index], questions[asked:begun]
+            first, asked = index, begun
 
 
-def _answer(discern: Discern, source: Source, question: Question) -> Answer | None:
-    """The answer to a question whose stem says what is asked."""
-    if question.asks_for_error is None:
-        return None
-    answers = discern.check_text(source.text[question.start : question.end], k=0, llm=False).answers
-    return replace(answers[0], start=question.start) if answers else None
-
-
-def _answer_note(question: Question, answer: Answer) -> Note:
-    letter, chance = answer.ranking[0]
-    start, end = question.stem or (question.start, question.end)
-    return Note(start, end, f"参考答案：{letter}（把握 {chance:.0%}）")
+def _answer_notes(questions: Sequence[Question], answers: Sequence[Answer]) -> Iterator[Note]:
+    for question, answer in zip(questions, answers, strict=True):
+        if question.stem and question.asks_for_error is not None:
+            letter, chance = answer.ranking[0]
+            yield Note(*question.stem, f"参考答案：{letter}（把握 {chance:.0%}）")
 
 
 def _notes(report: Report) -> Iterator[Note]:

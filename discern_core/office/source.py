@@ -57,9 +57,7 @@ class Source:
             start += len(block.text) + 1
         self.text = joiner.join(block.text for block in self.blocks)
         if not han_count(self.text):
-            raise DiscernError(
-                "文件里没有中文文字。如果内容是照片或扫描件，请先提取文字，再存为 .docx 或 .txt。"
-            )
+            raise DiscernError("文件里没有中文文字。如果内容是照片或扫描件，请先提取文字，再存为 .docx 或 .txt。")
 
     def index(self, offset: int) -> int:
         """The number of the block in which an offset lies."""

@@ -59,9 +59,7 @@ def worksheet(
         raise DiscernError("没有符合条件的例句，请多选几个类型，或先添加例句。")
     to_correct, to_choose = exercises.draw(examples, others, corrections, choices, seed)
     if not to_correct and not to_choose:
-        raise DiscernError(
-            "出一道选择题要 4 个不同的例句，其中至少 1 个填有修改。请多选些例句，或改出改错题。"
-        )
+        raise DiscernError("出一道选择题要 4 个不同的例句，其中至少 1 个填有修改。请多选些例句，或改出改错题。")
     document = _styled()
     title = " ".join(title.split())[:60] or TITLE
     _questions(document, title, to_correct, to_choose)
@@ -96,9 +94,7 @@ def from_banks(
     share = 2 * (corrections + len(LETTERS) * choices) // max(len(topics), 1) + 1
     examples = [e for topic in sorted(topics) or [("", "")] for e in _sample(banks, *topic, share, seed)]
     others = distractors(banks, choices, seed)
-    return worksheet(
-        examples, out, corrections=corrections, choices=choices, seed=seed, title=title, others=others
-    )
+    return worksheet(examples, out, corrections=corrections, choices=choices, seed=seed, title=title, others=others)
 
 
 def distractors(banks: Iterable[Bank], choices: int, seed: int) -> list[Example]:
@@ -117,9 +113,7 @@ def _sample(banks: Sequence[Bank], type_: str, pattern: str, size: int, seed: in
 def _require_counts(corrections: int, choices: int) -> None:
     counts = (corrections, choices)
     if not all(isinstance(count, int) and 0 <= count <= MAX_ITEMS for count in counts) or not any(counts):
-        raise DiscernError(
-            f"两种题各可出 0 到 {MAX_ITEMS} 道，合计至少 1 道，不能是 {corrections} 和 {choices}。"
-        )
+        raise DiscernError(f"两种题各可出 0 到 {MAX_ITEMS} 道，合计至少 1 道，不能是 {corrections} 和 {choices}。")
 
 
 def _styled() -> Document:
@@ -168,9 +162,7 @@ def _key(document: Document, to_correct: list[Example], to_choose: list[Choice])
     document.add_paragraph("参考答案与解析", "Title").paragraph_format.page_break_before = True
     for number, example in enumerate(to_correct, 1):
         answer = example.correction if has_correction(example) else "（例句库里没有改句，请老师补充）"
-        document.add_paragraph(
-            f"{number}.\t{_line(answer or '')}", "答案"
-        ).paragraph_format.keep_with_next = True
+        document.add_paragraph(f"{number}.\t{_line(answer or '')}", "答案").paragraph_format.keep_with_next = True
         _explain(document, example, "", "")
     for number, choice in enumerate(to_choose, len(to_correct) + 1):
         paragraph = document.add_paragraph(f"{number}.\t", "答案")

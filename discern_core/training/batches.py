@@ -33,7 +33,7 @@ class Row:
     marks: list[int] = field(default_factory=list)
     edit: tuple[int, ...] = (NONE,) * 6
     code: str = ""
-    arcs: Sequence[tuple[int, int, int]] = ()
+    arcs: np.ndarray | None = None
 
 
 class Batcher:
@@ -42,7 +42,7 @@ class Batcher:
     def __init__(self, alphabet: Alphabet, phrases: Sequence[str], trees: Mapping[str, Tree]) -> None:
         self._encode = cache(alphabet.encode)
         self._between = cache(edits.between)
-        self._arcs = cache(lambda text: _arcs(trees[text]) if text in trees else ())
+        self._arcs = cache(lambda text: _arcs(trees[text]) if text in trees else None)
         self._phrases = {phrase: index for index, phrase in enumerate(phrases)}
 
     def tensors(self, lessons: Sequence[Lesson], rng: random.Random) -> dict[str, torch.Tensor]:
@@ -53,9 +53,8 @@ class Batcher:
         arcs = np.full((*ids.shape, 2), NONE)
         for index, row in enumerate(rows):
             marks[index, row.marks] = True
-            if len(row.arcs):
-                table = np.asarray(row.arcs)
-                arcs[index, table[:, 0]] = table[:, 1:]
+            if row.arcs is not None:
+                arcs[index, row.arcs[:, 0]] = row.arcs[:, 1:]
         return {
             "ids": ids,
             "mask": mask,

@@ -199,9 +199,12 @@ def test_a_text_file_comes_back_as_a_document(tmp_path):
     assert commented(path) == [("不再\n发生", "不再发生")]
 
 
-def test_a_run_on_sentence_is_covered_in_short_segments():
+def test_a_run_on_sentence_is_covered_in_short_segments(tmp_path):
     text = "我们沿着河边一直往前走，" * 100
-    segments = checked(word.from_text(text.encode()))
+    opened = word.from_text(text.encode())
+    path = marked(opened, [Note(995, 1005, "批注")], tmp_path)
+    assert commented(path) == [("批注", text[995:1005])] and docx.Document(path).paragraphs[0].text == text
+    segments = checked(opened)
     assert "".join(segments) == text and max(map(len, segments)) <= 500
 
 

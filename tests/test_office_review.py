@@ -77,6 +77,13 @@ def test_a_question_in_a_document_is_answered_on_its_stem(discern, tmp_path):
     assert note.startswith("参考答案：C") and words == stem and done.archive is None
 
 
+def test_every_question_of_a_long_paper_is_answered(discern, tmp_path):
+    options = [f"{letter}．{example.correction}" for letter, example in zip("ABCD", store.read(store.STARTER), strict=False)]
+    (tmp_path / "试卷.txt").write_text("\n".join(["下列句子有语病的一项是（ ）", *options] * 10), encoding="utf-8")
+    [file] = review(discern, [tmp_path / "试卷.txt"], tmp_path).files
+    assert len(file.answers) == 10 and file.sentences == 40
+
+
 @pytest.mark.parametrize("after", [0, 3, 6])
 def test_cancelling_leaves_nothing(discern, tmp_path, after):
     calls = []

@@ -20,11 +20,13 @@ def load(settings: Settings) -> ChatModel | None:
         max_tokens = settings.max_tokens or _SERVER_TOKENS
         return RemoteModel(settings.llm_url, settings.llm, max_tokens, settings.llm_timeout)
 
-    from discern_core.llm import checkpoint, gpu
-    from discern_core.llm.local import LocalModel
+    from discern_core.llm import gpu
 
     if not settings.llm and not gpu.has_room_for_chatglm3():
         return None
+    from discern_core.llm import checkpoint
+    from discern_core.llm.local import LocalModel
+
     name = settings.llm or CHATGLM3
     network, dialect = checkpoint.read(name)
     return LocalModel(name, network, dialect, settings.max_tokens or _LOCAL_TOKENS, settings.llm_timeout)

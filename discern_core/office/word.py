@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from discern_core.office.paragraphs import RUN, TEXT, TEXT_BOX, Piece
 from discern_core.office.source import AUTHOR, Block, Note, Source, require_length, require_tags
 
 _PROPERTIES = qn("w:rPr")
+_LONGEST_PIECE = 1000
 
 
 class WordFile:
@@ -32,7 +34,7 @@ class WordFile:
         self._starts: list[int] = []
         for start, block, own in zip(source.starts, source.blocks, pieces, strict=True):
             start += len(block.text) - sum(len(piece.text) for piece in own)
-            for piece in own:
+            for piece in chain.from_iterable(map(_shortened, own)):
                 self._pieces.append(piece)
                 self._starts.append(start)
                 start += len(piece.text)
@@ -96,6 +98,19 @@ def from_text(data: bytes) -> WordFile:
             run.append(_filled(OxmlElement("w:t"), line))
         pieces.append([Piece(line, run[0])] if line else [])
     return WordFile(document, source, pieces)
+
+
+def _shortened(piece: Piece) -> Iterator[Piece]:
+    """A long text as several elements of the same run, since each comment rewrites the one it falls in."""
+    if piece.element.tag != TEXT or len(piece.text) <= _LONGEST_PIECE:
+        yield piece
+        return
+    run, before = piece.element.getparent(), piece.element
+    for start in range(0, len(piece.text), _LONGEST_PIECE):
+        text = piece.text[start : start + _LONGEST_PIECE]
+        before.addnext(element := _filled(OxmlElement("w:t"), text))
+        yield Piece(text, before := element)
+    run.remove(piece.element)
 
 
 def _place(piece: Piece, offset: int, opens: bool, number: int) -> None:

@@ -78,7 +78,9 @@ def test_a_question_in_a_document_is_answered_on_its_stem(discern, tmp_path):
 
 
 def test_every_question_of_a_long_paper_is_answered(discern, tmp_path):
-    options = [f"{letter}．{example.correction}" for letter, example in zip("ABCD", store.read(store.STARTER), strict=False)]
+    options = [
+        f"{letter}．{example.correction}" for letter, example in zip("ABCD", store.read(store.STARTER), strict=False)
+    ]
     (tmp_path / "试卷.txt").write_text("\n".join(["下列句子有语病的一项是（ ）", *options] * 10), encoding="utf-8")
     [file] = review(discern, [tmp_path / "试卷.txt"], tmp_path).files
     assert len(file.answers) == 10 and file.sentences == 40

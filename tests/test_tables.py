@@ -138,6 +138,11 @@ def test_labelled_tables(tmp_path, name, content):
     assert [(row.text, row.faulty) for row in rows] == [(WRONG, True), (RIGHT, False)]
 
 
+def test_a_tab_inside_a_labelled_sentence_is_kept(tmp_path):
+    rows = labelled(written(tmp_path, "a.tsv", f"0\t{RIGHT}\n1\t他说，\t{WRONG}\n1\t{WRONG}\n"))
+    assert rows[1].text == f"他说，\t{WRONG}"
+
+
 def test_a_labelled_workbook_may_hold_numbers_and_booleans(tmp_path):
     book = openpyxl.Workbook()
     for row in (("标签", "句子", "类型"), (1, WRONG, "成分赘余"), (False, RIGHT, None)):

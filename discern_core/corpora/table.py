@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mode
 
 from discern_core import files, tables
 from discern_core.corpora.csed import Labelled
@@ -17,13 +18,14 @@ _FORM = "请把两列的表头写成“句子”和“是否有语病”；有�
 def labelled(path: Path) -> list[Labelled]:
     """Every row of a table of sentences and labels. A bad row is an error: dropping it biases a score."""
     sheets = tables.sheets(files.read(path, tables.SUFFIXES, max_bytes=None), path.suffix)
-    found = [row for sheet in sheets for row in _rows(sheet, files.legal(path.name))]
+    found = [row for sheet in sheets for row in _rows(sheet, path)]
     if not found:
         raise DiscernError(f"{path.name} 里没有找到句子和标签这两列。{_FORM}")
     return found
 
 
-def _rows(sheet: tables.Sheet, origin: str) -> Iterator[Labelled]:
+def _rows(sheet: tables.Sheet, path: Path) -> Iterator[Labelled]:
+    origin = files.legal(path.name)
     size, columns = tables.header(sheet.rows)
     rows = sheet.rows[size:]
     text = columns.get("text", tables.column_of(rows, columns.values(), tables.is_sentence))
@@ -35,7 +37,11 @@ def _rows(sheet: tables.Sheet, origin: str) -> Iterator[Labelled]:
             raise DiscernError(f"{origin} {sheet.place(sheet.rows[size - 1][0])}的表头不全。{_FORM}")
         return
     begun = bool(size)
+    is_last = text + 1 == mode(len(cells) for _, cells in sheet.rows)
     for number, cells in rows:
+        if is_last:  # Then a delimiter after it was typed in the sentence.
+            delimiter = "," if path.suffix.lower() == ".csv" else "\t"
+            cells = [*cells[:text], delimiter.join(cells[text:]).rstrip(delimiter)]
         sentence, mark = tables.cell(cells, text), tables.cell(cells, label)
         if not (sentence or mark) or (size and cells == sheet.rows[size - 1][1]):
             continue

@@ -27,7 +27,7 @@ MAX_FILES = 100
 # Progress is counted in this many steps a file.
 STEPS = 100
 # Characters checked between two chances to cancel.
-_STRETCH = 800
+_STRETCH = 500
 _UNFIT_IN_NAME = re.compile(r'[\\/:*?"<>|\s]+')
 
 

@@ -72,9 +72,7 @@ class Analyst:
         by_doubt = sorted(pieces, key=lambda piece: -piece.reading.probability)
         worst = by_doubt[0]
         verdict = self.detector.verdict(worst.reading.probability)
-        shown = [
-            p for p in by_doubt if verdict != "ok" and self.detector.verdict(p.reading.probability) == verdict
-        ]
+        shown = [p for p in by_doubt if verdict != "ok" and self.detector.verdict(p.reading.probability) == verdict]
         found = [finding for piece in shown for finding in _findings(plain, piece)]
         correction = corrected(plain.typed, found)
         report = Report(

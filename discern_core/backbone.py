@@ -146,9 +146,7 @@ class _Reading:
                     kept += self._connectives(child)
                 elif relation == "ATT" and self._completes(child, word):
                     heads.append(child)
-                elif self.words[child] in ("《", "》") or (
-                    relation == "RAD" and self.words[child] not in _PARTICLES
-                ):
+                elif self.words[child] in ("《", "》") or (relation == "RAD" and self.words[child] not in _PARTICLES):
                     self.owners[child] = (role, head)
                     kept.append(child)
                 elif relation not in ("WP", "LAD", "RAD") and not self._is_conjunction(child):
@@ -197,9 +195,7 @@ class _Reading:
 
     def _negations(self, verb: int) -> list[int]:
         adverbs = self._having(verb, "ADV")
-        adverbs += [
-            word for modal in adverbs if self.words[modal] in _MODALS for word in self._having(modal, "ADV")
-        ]
+        adverbs += [word for modal in adverbs if self.words[modal] in _MODALS for word in self._having(modal, "ADV")]
         return [word for word in adverbs if self.words[word] in _NEGATIONS]
 
     def _governed(self, word: int) -> int | None:

@@ -33,9 +33,7 @@ def deploy(space: str, public: bool = False) -> str:
     with TemporaryDirectory() as folder:
         stage(Path(folder))
         try:
-            address = hub.create_repo(
-                space, repo_type="space", space_sdk="gradio", private=not public, exist_ok=True
-            )
+            address = hub.create_repo(space, repo_type="space", space_sdk="gradio", private=not public, exist_ok=True)
             hub.upload_folder(
                 repo_id=space,
                 repo_type="space",

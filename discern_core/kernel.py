@@ -80,9 +80,7 @@ class Forest:
     @cached_property
     def norms(self) -> np.ndarray:
         """The square root of each tree's K with itself."""
-        return np.sqrt(
-            _own_scores(*self._rows, self._label_of, self._children, self._child_offsets, self.decay)
-        )
+        return np.sqrt(_own_scores(*self._rows, self._label_of, self._children, self._child_offsets, self.decay))
 
     def similarities(self, query: "Forest") -> np.ndarray:
         """K normalised to lie between 0 and 1."""
@@ -185,17 +183,13 @@ def _sweep(
 
 
 @_compiled
-def _multiply(
-    values: np.ndarray, parents: np.ndarray, dependents: np.ndarray, below: np.ndarray, decay: float
-) -> None:
+def _multiply(values: np.ndarray, parents: np.ndarray, dependents: np.ndarray, below: np.ndarray, decay: float) -> None:
     for index in range(len(parents)):
         values[parents[index]] *= 1 + (below[dependents[index]] if len(below) else decay)
 
 
 @_compiled
-def _sum_rows(
-    offsets: np.ndarray, subtrees: np.ndarray, weights: np.ndarray, totals: np.ndarray
-) -> np.ndarray:
+def _sum_rows(offsets: np.ndarray, subtrees: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
     sums = np.empty(len(offsets) - 1)
     for tree in range(len(sums)):
         total = 0.0

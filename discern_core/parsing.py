@@ -47,9 +47,7 @@ class Parser:
             try:
                 return cls.load(DEFAULT, device)
             except DiscernError as error:
-                log.warning(
-                    "无法使用 %s（%s），改用内置句法分析器。", DEFAULT, type(error.__cause__).__name__
-                )
+                log.warning("无法使用 %s（%s），改用内置句法分析器。", DEFAULT, type(error.__cause__).__name__)
                 return cls.load(BUILTIN, device)
         folder = paths.PRECOMPUTED / "parser" if name == BUILTIN else fetch(name, _FILES)
         key = f"parser-{adapter.digest(folder)}"
@@ -126,9 +124,7 @@ class _Characters:
 
     def batch_encode_plus(self, texts: Sequence[str], **_: Any) -> _Tokens:
         offsets = {text: [(0, 0), *pairwise(range(len(text) + 1)), (0, 0)] for text in texts}
-        return _Tokens(
-            [SimpleNamespace(ids=self.alphabet.encode(text), offsets=offsets[text]) for text in texts]
-        )
+        return _Tokens([SimpleNamespace(ids=self.alphabet.encode(text), offsets=offsets[text]) for text in texts])
 
 
 class _Own:
@@ -171,9 +167,7 @@ class _Published:
         from transformers import AutoTokenizer
 
         self.ltp = ltp
-        self.tokenizer = AutoTokenizer.from_pretrained(
-            folder, config=ltp.model.backbone.config
-        ).backend_tokenizer
+        self.tokenizer = AutoTokenizer.from_pretrained(folder, config=ltp.model.backbone.config).backend_tokenizer
         if self.tokenizer.token_to_id("的") is None:
             raise FileNotFoundError("tokenizer.json")
         # Set once: a tokenizer whose options change with each call is not safe to share between threads.

@@ -43,26 +43,14 @@ class Discern:
     status: dict[str, str] = field(default_factory=dict)
 
     def check(
-        self,
-        text: str,
-        k: int | None = None,
-        *,
-        method: str | None = None,
-        bank: Bank | None = None,
-        llm: bool = True,
+        self, text: str, k: int | None = None, *, method: str | None = None, bank: Bank | None = None, llm: bool = True
     ) -> Report:
         """The whole report on one sentence."""
         *_, report = self.stream(text, k, method=method, bank=bank, llm=llm)
         return report
 
     def stream(
-        self,
-        text: str,
-        k: int | None = None,
-        *,
-        method: str | None = None,
-        bank: Bank | None = None,
-        llm: bool = True,
+        self, text: str, k: int | None = None, *, method: str | None = None, bank: Bank | None = None, llm: bool = True
     ) -> Generator[Report, None, None]:
         """Ever fuller reports on one sentence. Closing the generator stops the language model."""
         require_text(text, MAX_PASSAGE)
@@ -115,11 +103,7 @@ class Discern:
         checked = self._reports(wanted, self._search(k, method, bank), llm)
         reports = []
         for segment in segments:
-            report = (
-                Report(text[segment.start : segment.end], note=segment.skip)
-                if segment.skip
-                else next(checked)
-            )
+            report = Report(text[segment.start : segment.end], note=segment.skip) if segment.skip else next(checked)
             labelled = tuple(_labelled(finding, report.text, segment.label) for finding in report.findings)
             reports.append(replace(report, start=segment.start, label=segment.label, findings=labelled))
             if progress:
@@ -139,9 +123,7 @@ class Discern:
         return self.llm
 
     def _search(self, k: int | None, method: str | None, bank: Bank | None) -> Search:
-        settings = replace(
-            self.settings, k=self.settings.k if k is None else k, method=method or self.settings.method
-        )
+        settings = replace(self.settings, k=self.settings.k if k is None else k, method=method or self.settings.method)
         return Search([*([bank] if bank else []), *self.library.banks.values()], settings)
 
     def _reports(self, sentences: Iterable[str], search: Search, llm: bool) -> Iterator[Report]:

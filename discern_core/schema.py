@@ -13,12 +13,7 @@ VERDICT_NAMES = {"error": "有语病", "ok": "未发现语病", "unsure": "拿�
 
 # Who supplied an example's type or reason.
 Origin = Literal["person", "model-written", "detector", "mined"]
-ORIGIN_NAMES = {
-    "person": "人工填写",
-    "model-written": "模型编写",
-    "detector": "检测模型推断",
-    "mined": "语言模型分析",
-}
+ORIGIN_NAMES = {"person": "人工填写", "model-written": "模型编写", "detector": "检测模型推断", "mined": "语言模型分析"}
 
 
 @dataclass(frozen=True)

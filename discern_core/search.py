@@ -91,9 +91,7 @@ def _repeats(example: Example, other: Match, settings: Settings) -> bool:
     return other.known and example.text == other.text
 
 
-def _choice(
-    query: Query, bank: Bank, number: int, example: Example, score: float, known: bool = False
-) -> Choice:
+def _choice(query: Query, bank: Bank, number: int, example: Example, score: float, known: bool = False) -> Choice:
     plain = Plain.of(example.text)
     tree = bank.index.tree(number, plain.text)
     typed, words = plain.retype(tree), set(query.tree.words) - _EVERYWHERE

@@ -30,9 +30,7 @@ _DENIED = re.compile(r"(?:不是|并非|不属于|不存在|而非)[^，。；\n
 _QUOTED = re.compile(r"[“\"「‘]([^“”\"「」‘’\n]+)[”\"」’]")
 _TURN = re.compile(r"但是?|不过|然而")
 _SENTENCE = re.compile(r"[^。！？\n]+[。！？]?")
-_PREAMBLE = re.compile(
-    r"[:：]$|^是的?。?$|^(?:语义)?(?:错误)?类型[:：][^，]*$|^[^，：“]{0,12}(?:语义错误|语病)。?$"
-)
+_PREAMBLE = re.compile(r"[:：]$|^是的?。?$|^(?:语义)?(?:错误)?类型[:：][^，]*$|^[^，：“]{0,12}(?:语义错误|语病)。?$")
 
 
 @dataclass(frozen=True)
@@ -96,16 +94,11 @@ class Mine:
 
     def needs(self, example: Example) -> bool:
         """Whether mining could fill in something, and the sentence has not been mined yet."""
-        has_gap = _is_open(example.type, example.type_origin) or _is_open(
-            example.reason, example.reason_origin
-        )
+        has_gap = _is_open(example.type, example.type_origin) or _is_open(example.reason, example.reason_origin)
         return has_gap and slot(example.text) not in self._journal.entries
 
     def run(
-        self,
-        model: ChatModel,
-        examples: Iterable[Example],
-        progress: Callable[[int, int], object] | None = None,
+        self, model: ChatModel, examples: Iterable[Example], progress: Callable[[int, int], object] | None = None
     ) -> None:
         """Mine the examples that need it, recording each reply as it comes and calling progress(done, total).
 
@@ -137,9 +130,7 @@ class Mine:
         if mined["type"] and _is_open(example.type, example.type_origin):
             pattern = PATTERN_NAMED.get(example.pattern)
             fits = pattern is not None and pattern.type == mined["type"]
-            example = replace(
-                example, type=mined["type"], type_origin="mined", pattern=example.pattern if fits else ""
-            )
+            example = replace(example, type=mined["type"], type_origin="mined", pattern=example.pattern if fits else "")
         if mined["reason"] and _is_open(example.reason, example.reason_origin):
             example = replace(example, reason=mined["reason"], reason_origin="mined")
         return example

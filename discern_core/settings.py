@@ -45,9 +45,7 @@ class Settings:
         if not 0 < self.decay < 1:
             raise DiscernError(f"decay 须大于 0 且小于 1，不能是 {self.decay}。")
         if self.llm_timeout <= 0 or self.max_tokens < 0:
-            raise DiscernError(
-                f"llm_timeout（{self.llm_timeout}）和 max_tokens（{self.max_tokens}）须是正数。"
-            )
+            raise DiscernError(f"llm_timeout（{self.llm_timeout}）和 max_tokens（{self.max_tokens}）须是正数。")
 
     @classmethod
     def read(cls, **options: Any) -> "Settings":
@@ -73,9 +71,7 @@ def _converted(name: str, value: Any, default: Any) -> Any:
         return value
     try:
         if isinstance(default, bool):
-            return {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}[
-                value.lower()
-            ]
+            return {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}[value.lower()]
         return type(default)(value)
     except (KeyError, ValueError):
         raise DiscernError(f"{name} 不能是 {value!r}，它的默认值是 {default!r}。") from None

@@ -16,9 +16,7 @@ TEMPLATE_A = "请识别下列句子中是否含有语义错误，如果有请回
 TEMPLATE_B = "你的任务是检测以下句子中是否存在语义错误。若存在则回答是，若句子没有问题，则回答否。"
 
 
-def prompt(
-    sentence: str, examples: Sequence[Example], *, mined: bool = True, instruction: str = INSTRUCTION
-) -> str:
+def prompt(sentence: str, examples: Sequence[Example], *, mined: bool = True, instruction: str = INSTRUCTION) -> str:
     """Figure 3. Without `mined` the examples have no type or reason: the paper's "w/o SEMM"."""
     lines = [instruction]
     for example in examples:

@@ -94,12 +94,8 @@ def build(
         for axis, (token, following) in reversed(list(enumerate(itertools.pairwise(chain)))):
             ends[EMBEDDING][token] = 1000 * (torch.arange(hidden) == axis)
             ends[OUTPUT][following, axis] = 10
-    stacks = (
-        range(layers)[first : first + _LAYERS_PER_SHARD] for first in range(0, layers, _LAYERS_PER_SHARD)
-    )
-    shards = (
-        {name: tensor for number in stack for name, tensor in layer(number).items()} for stack in stacks
-    )
+    stacks = (range(layers)[first : first + _LAYERS_PER_SHARD] for first in range(0, layers, _LAYERS_PER_SHARD))
+    shards = ({name: tensor for number in stack for name, tensor in layer(number).items()} for stack in stacks)
     _save(folder, itertools.chain([ends], shards), 1 + -(-layers // _LAYERS_PER_SHARD), weights)
     return folder
 
@@ -138,11 +134,7 @@ def reference_logits(folder, ids):
     config = json.loads((folder / "config.json").read_text())
     shards = [*map(load_file, folder.glob("*.safetensors")), *map(torch.load, folder.glob("*.bin"))]
     state = {name: tensor.double() for shard in shards for name, tensor in shard.items()}
-    heads, groups, size = (
-        config["num_attention_heads"],
-        config["multi_query_group_num"],
-        config["kv_channels"],
-    )
+    heads, groups, size = (config["num_attention_heads"], config["multi_query_group_num"], config["kv_channels"])
     count, half = len(ids), size // 2
     angles = torch.outer(torch.arange(count).double(), 10000 ** -(torch.arange(0, half, 2).double() / half))
 
@@ -163,13 +155,7 @@ def reference_logits(folder, ids):
         k, v = (each.repeat_interleave(heads // groups, 1) for each in (rotated(k), v))
         scores = torch.einsum("ihd,jhd->hij", rotated(q), k) / size**0.5
         scores = scores + torch.full((count, count), -torch.inf).triu(1)
-        x = (
-            x
-            + torch.einsum("hij,jhd->ihd", scores.softmax(-1), v).flatten(1)
-            @ w["self_attention.dense.weight"].T
-        )
-        gate, up = (norm(x, w["post_attention_layernorm.weight"]) @ w["mlp.dense_h_to_4h.weight"].T).chunk(
-            2, -1
-        )
+        x = x + torch.einsum("hij,jhd->ihd", scores.softmax(-1), v).flatten(1) @ w["self_attention.dense.weight"].T
+        gate, up = (norm(x, w["post_attention_layernorm.weight"]) @ w["mlp.dense_h_to_4h.weight"].T).chunk(2, -1)
         x = x + (gate * gate.sigmoid() * up) @ w["mlp.dense_4h_to_h.weight"].T
     return norm(x, state["transformer.encoder.final_layernorm.weight"]) @ state[OUTPUT].T

@@ -31,10 +31,7 @@ def transformers_server(model=SMOL):
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", model, "--device", "cpu"]
     command += ["--dtype", "float32", "--host", "127.0.0.1", "--port", str(port)]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1"}
-    with (
-        tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process,
-    ):
+    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process:
         try:
             deadline = time.monotonic() + 300
             while not _listening(port):

@@ -33,11 +33,7 @@ CASES = {
         "[通过活动] 谓使 宾我 谓懂得 宾合作",
         "|使|我 我|懂得|合作",
     ),
-    "连动": (
-        "他/r/2/SBV 上/v/0/HED 街/n/2/VOB 买/v/2/COO 菜/n/4/VOB",
-        "主他 谓上 宾街 谓买 宾菜",
-        "他|上|街 他|买|菜",
-    ),
+    "连动": ("他/r/2/SBV 上/v/0/HED 街/n/2/VOB 买/v/2/COO 菜/n/4/VOB", "主他 谓上 宾街 谓买 宾菜", "他|上|街 他|买|菜"),
     "着 as manner": ("她/r/2/SBV 笑/v/0/HED 着/u/2/RAD 点头/v/2/COO", "主她 [笑着] 谓点头", "她|点头|"),
     "关联词 and particles": (
         "虽然/c/3/ADV 天/n/3/SBV 冷/a/0/HED ，/wp/3/WP 但是/c/7/ADV 你/r/7/SBV 吃/v/3/COO 冰/n/7/VOB "
@@ -128,9 +124,7 @@ def test_any_tree_gives_runs_in_order_that_never_overlap(tree):
     assert all(set("".join(astuple(found))) <= {*"".join(tree.words), "…"} for found in backbones(tree))
 
 
-@pytest.mark.parametrize(
-    ("tag", "relation", "clauses"), [("v", "COO", 500), ("n", "COO", 1), ("v", "VOB", 1)]
-)
+@pytest.mark.parametrize(("tag", "relation", "clauses"), [("v", "COO", 500), ("n", "COO", 1), ("v", "VOB", 1)])
 def test_the_deepest_tree_is_read(tag, relation, clauses):
     words = map(str, range(500))
     tree = trees.build(words, [tag] * 500, range(500), ["HED", *[relation] * 499])

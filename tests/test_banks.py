@@ -24,7 +24,9 @@ from discern_core.text.variants import are_variants
 
 QUERY = "这条隧道大约有两千米左右。"
 BARE = Example("这口古井大约有八米左右深。", source="我的")
-ANSWERED = Example("小院里的桂花真香。", "我的分类", "", "老师写的理由", "小院里的桂花很香。", "我的", "person", "person")
+ANSWERED = Example(
+    "小院里的桂花真香。", "我的分类", "", "老师写的理由", "小院里的桂花很香。", "我的", "person", "person"
+)
 
 
 @pytest.fixture

@@ -120,9 +120,7 @@ def test_an_unreadable_reply_is_never_right_and_never_an_alarm():
 def test_scores_agree_with_scikit_learn_and_lie_in_their_intervals(pairs):
     truth, said = zip(*pairs, strict=True)
     scores = classification(truth, said)
-    expected = precision_recall_fscore_support(
-        truth, list(map(bool, said)), average="binary", zero_division=0
-    )
+    expected = precision_recall_fscore_support(truth, list(map(bool, said)), average="binary", zero_division=0)
     assert [scores[name].value for name in ("precision", "recall", "f1")] == pytest.approx(expected[:3])
     assert all(score.low - 1e-9 <= score.value <= score.high + 1e-9 for score in scores.values())
     assert scores == classification(truth, said)
@@ -160,9 +158,7 @@ def test_every_method_runs_and_is_written_out(served, server, tmp_path, monkeypa
 
     asked = [prompt for prompt in server.prompts if not is_mining(prompt)]
     assert steps[-1] == (len(asked), len(asked))
-    shapes = {
-        (each.split("\n")[0], each.count("Output: 是"), each.count("原因: 主语和宾语")) for each in asked
-    }
+    shapes = {(each.split("\n")[0], each.count("Output: 是"), each.count("原因: 主语和宾语")) for each in asked}
     assert shapes == {
         *((tfo.INSTRUCTION, k, reasons) for k in range(5) for reasons in (0, k)),
         (tfo.TEMPLATE_A, 1, 1),

@@ -176,9 +176,7 @@ def test_an_unexpected_error_is_logged_without_the_text(site, served, monkeypatc
 
 
 @pytest.mark.parametrize(
-    "headers",
-    [{"x-forwarded-for": "203.0.113.9"}, {"via": "1.1 school"}, {"origin": "http://localhost:1"}],
-    ids=str,
+    "headers", [{"x-forwarded-for": "203.0.113.9"}, {"via": "1.1 school"}, {"origin": "http://localhost:1"}], ids=str
 )
 def test_only_a_direct_local_request_may_change_shared_banks(site, headers):
     assert "不能删除" in Visitor(site).click("shared", act="remove", name="starter")

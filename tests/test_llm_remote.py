@@ -57,9 +57,7 @@ def test_usual_ways_of_writing_the_address_work(server, path):
     assert opinion(load(server.url.removesuffix("/v1") + path)).has_error
 
 
-@pytest.mark.parametrize(
-    "form", ["{}", "ftp://{}", "http://u:secret@{}x", "http://{}/v1?key=secret", "http://"]
-)
+@pytest.mark.parametrize("form", ["{}", "ftp://{}", "http://u:secret@{}x", "http://{}/v1?key=secret", "http://"])
 def test_bad_addresses_are_refused_without_being_quoted(server, form):
     with pytest.raises(DiscernError, match="不是可用的地址") as refusal:
         load(form.format(server.url.split("/")[2]))

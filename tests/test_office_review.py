@@ -45,13 +45,7 @@ def test_a_class_with_bad_and_same_named_files(discern, tmp_path):
 
     assert [path.read_bytes() for path in paths] == before
     assert steps == sorted(steps) and steps[-1] == (500, 500)
-    assert [file.name for file in done.files] == [
-        "作文.txt",
-        "旧.doc",
-        "作文 (2).txt",
-        "作文-批注.docx",
-        "=表.csv",
-    ]
+    assert [file.name for file in done.files] == ["作文.txt", "旧.doc", "作文 (2).txt", "作文-批注.docx", "=表.csv"]
     assert [bool(file.problem) for file in done.files] == [False, True, False, False, False]
     assert len(set(done.downloads)) == 6 and all(path.is_file() for path in done.downloads)
     assert zipfile.ZipFile(done.archive).namelist() == [path.name for path in done.downloads[1:]]

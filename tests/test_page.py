@@ -133,9 +133,7 @@ def test_a_typed_sentence_gets_every_part_from_real_models(page, served, monkeyp
     assert page.locator("#prompt pre").text_content() == report.prompt
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
-    assert "动宾" in "".join(
-        ElementTree.parse(download(page, "#structure [data-save]", tmp_path)).getroot().itertext()
-    )
+    assert "动宾" in "".join(ElementTree.parse(download(page, "#structure [data-save]", tmp_path)).getroot().itertext())
     page.click("[data-act=graph]")
     expect(page.frame_locator("#graph iframe").locator("canvas")).to_be_visible()
     page.locator("#cards summary").first.click()

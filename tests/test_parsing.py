@@ -107,11 +107,7 @@ def hub(builtin, tmp_path, monkeypatch):
                 siblings = [{"rfilename": name} for name in files]
                 body = json.dumps({"id": "LTP/small", "sha": COMMIT, "siblings": siblings}).encode()
             self.send_response(200)
-            for name, value in {
-                "Content-Length": len(body),
-                "ETag": etag(body),
-                "X-Repo-Commit": COMMIT,
-            }.items():
+            for name, value in {"Content-Length": len(body), "ETag": etag(body), "X-Repo-Commit": COMMIT}.items():
                 self.send_header(name, value)
             self.end_headers()
             return self.wfile.write(body * (self.command == "GET"))
@@ -249,9 +245,7 @@ def test_an_arc_counts_only_when_both_its_words_are_cut_right():
 
 def test_a_head_word_may_be_cut_a_little_longer():
     assert names_head("被冲垮", "冲") and names_head("", "")
-    assert not any(
-        names_head(*pair) for pair in [("喝", "不喝"), ("水", ""), ("", "水"), ("那口古井的水", "水")]
-    )
+    assert not any(names_head(*pair) for pair in [("喝", "不喝"), ("水", ""), ("", "水"), ("那口古井的水", "水")])
 
 
 def test_most_school_sentences_get_their_backbone(builtin):

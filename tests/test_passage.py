@@ -41,7 +41,9 @@ def test_a_list_without_full_stops_is_a_sentence_a_line():
     assert checked("\n".join(lines)) == lines
 
 
-@pytest.mark.parametrize("title", ["难忘的一天", "读书，让我成长", "记一次难忘的社会实践活动\n七年级二班 小林", "尊敬的老师："])
+@pytest.mark.parametrize(
+    "title", ["难忘的一天", "读书，让我成长", "记一次难忘的社会实践活动\n七年级二班 小林", "尊敬的老师："]
+)
 def test_titles_are_skipped_not_joined(title):
     body = "上周六，我们全班同学在老师的带领下去植物园参观。"
     assert checked(f"{title}\n{body}") == [body]
@@ -102,7 +104,9 @@ def test_letters_in_prose_are_no_question(text):
 
 
 @seeded
-@given(st.lists(st.sampled_from(["他来了", "下列有语病的是", *"。！，“”（）\n ①.ABCD", "1.", "\n\n", "x"]), max_size=40))
+@given(
+    st.lists(st.sampled_from(["他来了", "下列有语病的是", *"。！，“”（）\n ①.ABCD", "1.", "\n\n", "x"]), max_size=40)
+)
 def test_segments_are_in_order_and_lose_no_chinese(parts):
     text = "".join(parts)
     segments, _ = passage.read(text)

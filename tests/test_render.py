@@ -165,13 +165,7 @@ def test_questions_are_parted_from_the_prose_round_them():
 
 def test_our_figures_and_the_papers_are_told_apart():
     tables = [
-        {
-            "title": f"{origin}表",
-            "origin": origin,
-            "note": "注",
-            "columns": ["方法"],
-            "rows": [[f"{origin}行"]],
-        }
+        {"title": f"{origin}表", "origin": origin, "note": "注", "columns": ["方法"], "rows": [[f"{origin}行"]]}
         for origin in ("paper", "measured")
     ]
     text = Parsed(render.html("results", notes=["说明"], tables=tables)).text

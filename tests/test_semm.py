@@ -57,18 +57,10 @@ def test_the_prompt_is_figure_2():
         (f"{semm.prompt(SENTENCE)} {REPLY}", "成分赘余", WHY),
         (REPLY + WHY * 20, "成分赘余", WHY),
         (f"### 语义错误类型\n**语义冗余**\n\n### 原因分析：\n- {WHY}\n\n### 修改后\n略", "成分赘余", WHY),
-        (
-            f"1. **错误类型**：重复啰嗦\n   **原因**：{WHY}\n2. **错误类型**：缺主语\n   **原因**：略。",
-            "成分赘余",
-            WHY,
-        ),
+        (f"1. **错误类型**：重复啰嗦\n   **原因**：{WHY}\n2. **错误类型**：缺主语\n   **原因**：略。", "成分赘余", WHY),
         (f"这个句子存在语义错误。具体如下：\n1. 语义重复：{WHY}", "成分赘余", f"语义重复：{WHY}"),
         (f"{SENTENCE}\n错误类型：句式杂糅，原因是两种说法混用。", "结构混乱", "两种说法混用。"),
-        (
-            "“缺少”用得对，不是搭配不当，而是语序不当。",
-            "语序不当",
-            "“缺少”用得对，不是搭配不当，而是语序不当。",
-        ),
+        ("“缺少”用得对，不是搭配不当，而是语序不当。", "语序不当", "“缺少”用得对，不是搭配不当，而是语序不当。"),
         ("句子没有语义错误，但是缺少主语。", "成分残缺", "缺少主语。"),
         ("语义错误类型：修辞失误\n原因：比喻不贴切。", "", "比喻不贴切。"),
         (f"是。{WHY}", "成分赘余", WHY),
@@ -101,9 +93,7 @@ def test_no_error_and_unreadable_are_told_apart(reply, has_error):
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
-@given(
-    st.lists(st.sampled_from([*"\n。：“”* 但", "原因", "类型", "重复", "修改", "没有", "语病", "长" * 150]))
-)
+@given(st.lists(st.sampled_from([*"\n。：“”* 但", "原因", "类型", "重复", "修改", "没有", "语病", "长" * 150])))
 def test_any_reply_gives_a_known_type_and_a_short_line(parts):
     mechanism = read_mechanism("".join(parts), SENTENCE)
     assert mechanism.type in ("", *TYPES)

@@ -148,10 +148,7 @@ def test_a_labelled_workbook_may_hold_numbers_and_booleans(tmp_path):
     for row in (("标签", "句子", "类型"), (1, WRONG, "成分赘余"), (False, RIGHT, None)):
         book.active.append(row)
     book.save(tmp_path / "a.xlsx")
-    assert [(row.faulty, row.type) for row in labelled(tmp_path / "a.xlsx")] == [
-        (True, "成分赘余"),
-        (False, ""),
-    ]
+    assert [(row.faulty, row.type) for row in labelled(tmp_path / "a.xlsx")] == [(True, "成分赘余"), (False, "")]
 
 
 @pytest.mark.parametrize(

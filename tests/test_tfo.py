@@ -194,9 +194,7 @@ def test_opinions_grow_and_wait_for_the_whole_word():
 
 
 def test_failures_and_silence_become_problems():
-    assert list(tfo.judge(saying("是", DiscernError("断了")), PROMPT))[-1] == Opinion(
-        None, "是", True, "断了"
-    )
+    assert list(tfo.judge(saying("是", DiscernError("断了")), PROMPT))[-1] == Opinion(None, "是", True, "断了")
     assert list(tfo.judge(saying("否。", DiscernError("断了")), PROMPT))[-1].has_error is False
     assert "KeyError" in list(tfo.judge(saying(KeyError("文本")), PROMPT))[-1].problem
     assert "没有给出回答" in list(tfo.judge(saying(), PROMPT))[-1].problem

@@ -28,14 +28,7 @@ def options(tmp_path, monkeypatch):
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
     BertModel(BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(bert)
     (bert / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8")
-    return {
-        "gsd": folder,
-        "backbone": str(bert),
-        "layers": 1,
-        "rank": 8,
-        "teacher": SCHEDULE,
-        "student": SCHEDULE,
-    }
+    return {"gsd": folder, "backbone": str(bert), "layers": 1, "rank": 8, "teacher": SCHEDULE, "student": SCHEDULE}
 
 
 def test_training_writes_a_parser_that_loads_and_has_learned(options, tmp_path, caplog, capsys):

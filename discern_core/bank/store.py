@@ -40,9 +40,7 @@ def names() -> list[str]:
 def require(name: str) -> None:
     """Refuse a name that no bank has."""
     if name not in names():
-        raise DiscernError(
-            f"没有名为 {name} 的例句库，现有：{'、'.join(names())}。可用 `discern bank add` 添加。"
-        )
+        raise DiscernError(f"没有名为 {name} 的例句库，现有：{'、'.join(names())}。可用 `discern bank add` 添加。")
 
 
 def require_free(name: str, replace: bool) -> None:
@@ -50,9 +48,7 @@ def require_free(name: str, replace: bool) -> None:
     if name.lower() == STARTER:
         raise DiscernError(f"{STARTER} 是自带例句库的名字，请换一个。")
     if path(name).exists() and not replace:
-        raise DiscernError(
-            f"已有名为 {name} 的例句库。请换一个名字，或先删除它（命令行可加 --replace 覆盖）。"
-        )
+        raise DiscernError(f"已有名为 {name} 的例句库。请换一个名字，或先删除它（命令行可加 --replace 覆盖）。")
 
 
 def read(name: str) -> list[Example]:
@@ -63,9 +59,7 @@ def read(name: str) -> list[Example]:
     try:
         header, *rows = map(json.loads, path(name).read_bytes().splitlines())
         if header["version"] > VERSION:
-            raise DiscernError(
-                f"{path(name)} 是更新版本的 DISCERN 保存的（格式 {header['version']}），请先升级。"
-            )
+            raise DiscernError(f"{path(name)} 是更新版本的 DISCERN 保存的（格式 {header['version']}），请先升级。")
         return [Example(**row) for row in rows]
     except (ValueError, KeyError, TypeError) as error:
         raise DiscernError(

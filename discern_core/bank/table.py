@@ -81,14 +81,7 @@ def write(examples: Iterable[Example], path: Path) -> None:
     """Export to an xlsx that `read` reads back."""
     rows = (
         (
-            *(
-                example.text,
-                example.type,
-                example.pattern,
-                example.reason,
-                example.correction,
-                example.source,
-            ),
+            *(example.text, example.type, example.pattern, example.reason, example.correction, example.source),
             *(ORIGIN_NAMES.get(origin or "") for origin in (example.type_origin, example.reason_origin)),
         )
         for example in examples
@@ -194,10 +187,7 @@ def _sheet_entries(sheet: tables.Sheet, size: int, columns: dict[str, int], suff
         if is_alone and 2 * finished >= len(rows) and is_chinese(text) and lines.is_heading(text, is_first):
             yield sheet.place(number), f"“{text}”像是标题或附注，未导入。如果是例句，请加上句号。"
         elif suffix == ".csv" and _is_split(cells, headings, columns["text"]):
-            yield (
-                sheet.place(number),
-                "句子可能被英文逗号分成了几列。请改用中文逗号，或加上表头后存为 .xlsx。",
-            )
+            yield (sheet.place(number), "句子可能被英文逗号分成了几列。请改用中文逗号，或加上表头后存为 .xlsx。")
         else:
             label = lines.NUMBER.match(text) if suffix == ".txt" else None
             yield sheet.place(number), fields | {"text": text[label.end() :].strip()} if label else fields

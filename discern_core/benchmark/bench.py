@@ -57,4 +57,6 @@ def ratio(what: str, ours: float, baseline: float, target: float) -> str:
     """A line on how many times as fast as its baseline something is."""
     times = baseline / ours
     outcome = "met" if times >= target else "missed"
-    return f"{what}: {ours * 1e3:,.2f} ms against {baseline * 1e3:,.1f} ms, {times:,.2f}x (target {target:,}x, {outcome})"
+    return (
+        f"{what}: {ours * 1e3:,.2f} ms against {baseline * 1e3:,.1f} ms, {times:,.2f}x (target {target:,}x, {outcome})"
+    )

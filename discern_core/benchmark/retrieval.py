@@ -52,7 +52,12 @@ def kernel(bench: Bench) -> Iterator[str]:
 def default(bench: Bench) -> Iterator[str]:
     """Focused retrieval against the rest of the report, and in a bank ten times as large."""
     bank, queries, settings = _bank(bench), _queries(bench), Settings()
-    large = Bank("", [*bank.examples] * 10, Index(**{name: _tiled(bank.index, name) for name in Index.__annotations__}), Mine(None))
+    large = Bank(
+        "",
+        [*bank.examples] * 10,
+        Index(**{name: _tiled(bank.index, name) for name in Index.__annotations__}),
+        Mine(None),
+    )
     builds = [seconds(dss.method, each, settings) for each in (bank, large)]
     small, big = (seconds_each(Search([each], settings).choose, queries) for each in (bank, large))
     rest = seconds_each(lambda text: bench.discern.check(text, k=0), bench.fifties)

@@ -48,9 +48,7 @@ class Csed:
         for path in self._files("CSED-C", split, ".json"):
             try:
                 entries = json.loads(_read(path))
-                rows += (
-                    Labelled(e["source"], True, tuple(e["target"]), origin=str(e["id"])) for e in entries
-                )
+                rows += (Labelled(e["source"], True, tuple(e["target"]), origin=str(e["id"])) for e in entries)
             except (ValueError, KeyError, TypeError) as error:
                 raise DiscernError(f"{path} 不是 CSED-C 的格式（{error}），请重新下载。") from error
         return rows

@@ -23,9 +23,7 @@ def read(folder: Path | None, split: str) -> list[Tree]:
             raise ValueError("no sentences")
         return [convert(sentence) for sentence in sentences]
     except (OSError, ValueError, LookupError, conllu.exceptions.ParseException) as error:
-        raise DiscernError(
-            f"无法读取 {path}。请指定 UD Chinese GSD（提交 {COMMIT[:7]}）所在的文件夹。"
-        ) from error
+        raise DiscernError(f"无法读取 {path}。请指定 UD Chinese GSD（提交 {COMMIT[:7]}）所在的文件夹。") from error
 
 
 def convert(sentence: conllu.TokenList) -> Tree:

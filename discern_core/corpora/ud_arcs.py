@@ -173,9 +173,7 @@ def _localiser(word: Word) -> Word:
         if localiser.head is not word:
             continue
         prepositions = [child for child in word.before("case") if child.tag == "p"][:1]
-        word.promote(
-            localiser, "POB" if word.tag == "p" and not word.having("POB", "dobj", "nmod") else "ATT"
-        )
+        word.promote(localiser, "POB" if word.tag == "p" and not word.having("POB", "dobj", "nmod") else "ATT")
         if word.tag == "p":
             # The preposition already heads the phrase: the localiser goes between it and its object.
             localiser.promote(word, "POB")
@@ -236,9 +234,7 @@ def _label(word: Word) -> str:
     if word.place < head.place:
         if relation == "dobj":
             return "FOB"
-        is_circumstance = (
-            word.tag in ("p", "nd") and head.tag == "v" and not word.after("case:dec", "acl:relcl")
-        )
+        is_circumstance = word.tag in ("p", "nd") and head.tag == "v" and not word.after("case:dec", "acl:relcl")
         if is_circumstance or word.tag in ("d", "c") or relation in ("mark", "case"):
             return "ADV"
         if relation in ("det", "amod", "acl:relcl", "nummod", "appos", "case:suff", "case:pref"):

@@ -23,20 +23,14 @@ CONJUNCTIONS = lexicon(
     "无论 不论 不管 只要 只有 既然 不但 不仅 因为 否则 然后 此外 另外 以便 以免 除非 假如 一旦 或 或者 "
     "故 那么 甚至 以致"
 )
-_COVERBS = lexicon(
-    "在 用 由 以 随 对 从 向 与 给 经 按 依 因 为 于 自 沿 往 替 据 通过 透过 根据 按照 经过 随着 作为"
-)
-_TIMES = lexicon(
-    "现在 目前 当时 今天 今日 现今 如今 后来 过去 未来 早期 初期 晚期 后期 古代 现代 最近 当年 同年 晚上"
-)
+_COVERBS = lexicon("在 用 由 以 随 对 从 向 与 给 经 按 依 因 为 于 自 沿 往 替 据 通过 透过 根据 按照 经过 随着 作为")
+_TIMES = lexicon("现在 目前 当时 今天 今日 现今 如今 后来 过去 未来 早期 初期 晚期 后期 古代 现代 最近 当年 同年 晚上")
 _SURNAMES = frozenset(
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾萧田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔"
     "钟谭陆汪范金石廖贾夏韦傅方白邹孟熊秦邱江尹薛阎段雷侯龙史陶黎贺顾毛郝龚邵万钱严戴莫孔汤温康施洪翁庄柯桓"
 )
 _PLACE = re.compile(r"[国省市县区州镇村乡郡洲岛山河江湖海港湾城京路街]$|^日本$")
-_FUSED = re.compile(
-    r"(并不|[不也就都则亦而还只更才又仍乃便均即未很较最更太极])(是|为|会|能|能够|可|可以|要|想|应|需)"
-)
+_FUSED = re.compile(r"(并不|[不也就都则亦而还只更才又仍乃便均即未很较最更太极])(是|为|会|能|能够|可|可以|要|想|应|需)")
 _GRADED = re.compile(r"([很较最更太极越])(.)")
 _NEGATED = re.compile(r"(不)([爱知受需愿敢想用到会能可要属含吃懂像让准在])")
 _AMOUNTS = lexicon("一些 许多 不少 很多 大量 多数 众多")
@@ -169,12 +163,7 @@ def _tag(word: Word) -> str:
         return "p" if word.tag == "IN" and word.children else "c"
     if word.text in ("等", "等等", "所") and is_function_word:
         return "u"
-    if (
-        word.text in _COVERBS
-        and word.relation in ("acl", "advcl")
-        and not follows_head
-        and word.after("dobj")
-    ):
+    if word.text in _COVERBS and word.relation in ("acl", "advcl") and not follows_head and word.after("dobj"):
         return "v" if word.before("nsubj") else "p"
     if word.text in _AMOUNTS:
         return "m"

@@ -99,10 +99,7 @@ def _halves(plain: Plain, tree: Tree, edit: Edit) -> list[tuple[Span, Edit]]:
         return [(marked[0], Edit(*spans[0], texts[1])), (marked[1], Edit(*spans[1], texts[0]))]
     forward, beside = _landing(edit)
     landing = plain.span(*beside)[forward]
-    return [
-        (marked[0], Edit(*spans[0])),
-        (plain.span(*_words(tree, beside)), Edit(landing, landing, texts[0])),
-    ]
+    return [(marked[0], Edit(*spans[0])), (plain.span(*_words(tree, beside)), Edit(landing, landing, texts[0]))]
 
 
 def _quoted(plain: Plain, span: Span) -> str:

@@ -46,9 +46,7 @@ class Config:
         try:
             return cls(**json.loads((folder / "config.json").read_text(encoding="utf-8")))
         except (OSError, ValueError, TypeError) as error:
-            raise DiscernError(
-                f"{folder} 不是 `discern train detector` 生成的检测模型文件夹（{error}）。"
-            ) from error
+            raise DiscernError(f"{folder} 不是 `discern train detector` 生成的检测模型文件夹（{error}）。") from error
 
     def write(self, folder: Path) -> None:
         """Save beside the weights."""

@@ -47,9 +47,7 @@ class Reading:
         for candidate in sorted(self._edits(), key=lambda candidate: -candidate.probability):
             outcome = apply(self.text, [candidate.edit])
             if outcome in found:
-                candidate = replace(
-                    found[outcome], probability=found[outcome].probability + candidate.probability
-                )
+                candidate = replace(found[outcome], probability=found[outcome].probability + candidate.probability)
             if outcome != self.text:
                 found[outcome] = candidate
         return sorted(found.values(), key=lambda candidate: -candidate.probability)

@@ -50,9 +50,7 @@ def save(model: torch.nn.Module, folder: Path) -> None:
     """Write the trained parameters in half precision, each file under 10 MiB."""
     folder.mkdir(parents=True, exist_ok=True)
     state = {name: parameter.detach().half().cpu() for name, parameter in trained(model).items()}
-    save_torch_state_dict(
-        state, folder, max_shard_size="10MB", filename_pattern="adapter{suffix}.safetensors"
-    )
+    save_torch_state_dict(state, folder, max_shard_size="10MB", filename_pattern="adapter{suffix}.safetensors")
     (folder / "adapter.safetensors.index.json").unlink(missing_ok=True)
 
 
@@ -62,9 +60,7 @@ def restore(model: torch.nn.Module, folder: Path) -> None:
     for path in folder.glob("adapter*.safetensors"):
         state |= load_file(path)
     if missing := trained(model).keys() - state.keys():
-        raise DiscernError(
-            f"{folder} 中的权重不完整（缺少 {min(missing)} 等 {len(missing)} 项），请重新下载或训练。"
-        )
+        raise DiscernError(f"{folder} 中的权重不完整（缺少 {min(missing)} 等 {len(missing)} 项），请重新下载或训练。")
     model.load_state_dict(state, strict=False)
 
 

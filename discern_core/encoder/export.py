@@ -24,7 +24,9 @@ def export(module: nn.Module, sample: Sequence[int], path: Path) -> None:
         logging.disable(logging.WARNING)  # The quantiser advises the root logger on steps that we skip.
         try:
             # Without VNNI a CPU adds products in 16 bits; 7-bit weights keep that sum from saturating.
-            quantize_dynamic(full, scratch, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+            quantize_dynamic(
+                full, scratch, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+            )
         finally:
             logging.disable(logging.NOTSET)
 

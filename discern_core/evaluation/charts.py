@@ -12,11 +12,7 @@ from discern_core.evaluation.results import SCORE_NAMES, Result
 from discern_core.storage import atomic
 
 _SHOWN = ("accuracy", "f1")
-_PAPER_MARKS = {
-    paper.CHATGLM3: ("s", "#d55e00"),
-    paper.DEEPSEEK: ("^", "#009e73"),
-    paper.FINE_TUNED: ("D", "#777777"),
-}
+_PAPER_MARKS = {paper.CHATGLM3: ("s", "#d55e00"), paper.DEEPSEEK: ("^", "#009e73"), paper.FINE_TUNED: ("D", "#777777")}
 
 
 def draw(results: Sequence[Result], model: str | None, out: Path) -> None:
@@ -28,9 +24,7 @@ def draw(results: Sequence[Result], model: str | None, out: Path) -> None:
             (out / name).unlink(missing_ok=True)
             continue
         figure = plot(shown)
-        title = f"{shown[0].scores['accuracy'].count:,} sentences" + (
-            f"; language model: {model}" if model else ""
-        )
+        title = f"{shown[0].scores['accuracy'].count:,} sentences" + (f"; language model: {model}" if model else "")
         figure.suptitle(title.encode("ascii", "replace").decode(), parse_math=False)
         figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
         with atomic(out / name) as scratch:
@@ -69,9 +63,7 @@ def sweep(results: Sequence[Result]) -> Figure:
             values, errors = _percent(line, score)
             # The two lines are set a little apart, so that their intervals do not hide each other.
             shots = [(result.shots or 0) + 0.06 * place - 0.03 for result in line]
-            axes.errorbar(
-                shots, values, yerr=errors, linestyle="-", **_measured(f"{title}, with 95% interval")
-            )
+            axes.errorbar(shots, values, yerr=errors, linestyle="-", **_measured(f"{title}, with 95% interval"))
         axes.set(xlabel="Examples in the prompt (K)", ylabel=f"{SCORE_NAMES[score]} (%)", xticks=range(1, 5))
         axes.grid(axis="y", alpha=0.3)
     return figure

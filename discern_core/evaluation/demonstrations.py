@@ -31,11 +31,7 @@ class Demonstrations:
     """Chooses for fixed queries, from the banks less `leaks`. Examples come as stored or as mined here."""
 
     def __init__(
-        self,
-        banks: Iterable[Bank],
-        settings: Settings,
-        evaluated: Sequence[Labelled],
-        progress: Progress,
+        self, banks: Iterable[Bank], settings: Settings, evaluated: Sequence[Labelled], progress: Progress
     ) -> None:
         # What was mined in everyday use, perhaps by another model, has no say.
         self._banks = [replace(bank, mine=Mine(None)) for bank in banks]
@@ -84,9 +80,7 @@ class Demonstrations:
             "请用 --llm 换一个模型，或用 --only 只评测不用 SEMM 的方法。"
         )
 
-    def _best(
-        self, query: Query | None, method: str, count: int, skip: Callable[[Example], bool]
-    ) -> list[Example]:
+    def _best(self, query: Query | None, method: str, count: int, skip: Callable[[Example], bool]) -> list[Example]:
         search = Search(self._banks, replace(self._settings, method=method, k=count, shots=count), skip)
         return [choice.bank.examples[choice.number] for choice in search.choose(query)] if query else []
 

@@ -46,9 +46,7 @@ _TABLE_1 = {
     "no-semm": _NO_SEMM,
     "discern": _DISCERN,
 }
-FIGURE_4 = {
-    f"{name}-k{k}": replace(_TABLE_1[name], k=k) for name in ("no-semm", "discern") for k in range(1, 5)
-}
+FIGURE_4 = {f"{name}-k{k}": replace(_TABLE_1[name], k=k) for name in ("no-semm", "discern") for k in range(1, 5)}
 _TABLE_2 = {
     "template-a": replace(_DISCERN, title="DISCERN, template A", instruction=tfo.TEMPLATE_A),
     "template-b": replace(_DISCERN, title="DISCERN, template B", instruction=tfo.TEMPLATE_B),

@@ -53,9 +53,7 @@ class Trial:
         mine = semm.Mine(self._folder / f"mined-{_digest(self._model_key(), semm.prompt(''))}.jsonl")
         for retrieval in dict.fromkeys(method.retrieval for method in methods):
             counts: dict[Prompted, int] = {
-                method: method.shots(discern.settings.shots)
-                for method in methods
-                if method.retrieval == retrieval
+                method: method.shots(discern.settings.shots) for method in methods if method.retrieval == retrieval
             }
             best = pool.choose(queries, retrieval, max(counts.values()))
             for method in sorted(counts, key=counts.__getitem__, reverse=True):
@@ -72,11 +70,7 @@ class Trial:
             for bank in banks
         }
         outcomes = Counter(
-            "dropped"
-            if (mined := mine.apply(example)) is None
-            else "unchanged"
-            if mined == example
-            else "explained"
+            "dropped" if (mined := mine.apply(example)) is None else "unchanged" if mined == example else "explained"
             for example in pool.asked
         )
         self.facts["semm"] = {name: outcomes[name] for name in ("explained", "dropped", "unchanged")}

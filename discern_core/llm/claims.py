@@ -16,9 +16,7 @@ _STATED = re.compile(
     rf"{_DRESSING}{_WORD}(?={_WORD_END})(?![”\"」]? ?[或和还/、])",
     re.I | re.MULTILINE,
 )
-_NOD = re.compile(
-    rf"{_DRESSING}(?:{_LABEL}[:：] ?)?(?:(是的|有|存在)|不是的?|没有|不存在|无){_WORD_END}", re.I
-)
+_NOD = re.compile(rf"{_DRESSING}(?:{_LABEL}[:：] ?)?(?:(是的|有|存在)|不是的?|没有|不存在|无){_WORD_END}", re.I)
 _TYPE_LINE = re.compile(r"错误(?:类型\**[:：是为]|\**[:：])(.*)")
 
 _QUOTED = re.compile(r"“[^“”\n]*”|\"[^\"\n]*\"|「[^「」\n]*」|‘[^‘’\n]*’")
@@ -26,24 +24,18 @@ _SENTENCE = re.compile(r"[^。！？!?\n]+[？?]?")
 _CLAUSE = re.compile(r"[^，,；;：:]+")
 # From these words to the end of their sentence nothing is claimed of the sentence as given.
 _HYPOTHETICAL = re.compile(r"如果|假如|若(?!干)|否则|改为|改成|改后|改正后|删去|删除|去掉|这样(?:就|才|一来)")
-_UNCOMMITTED = re.compile(
-    r"是否|是不是|有没有|有无|与否|无法|不确定|不能(?:确定|判断)|难以|很难|其他|别的|[吗？?]"
-)
+_UNCOMMITTED = re.compile(r"是否|是不是|有没有|有无|与否|无法|不确定|不能(?:确定|判断)|难以|很难|其他|别的|[吗？?]")
 _CONCLUDES = re.compile(r"综上|总之|总的来|因此|所以|结论|但|不过|然而")
 _NOT = r"没有?|不存在|不包?含|并非|并?不是|不属于|不算|不构成|看不出|找不到|不认为|未|无"
 _FILLER = r"发现|检测[到出]|找到|看到|出现|存在|包?含|有|见|任何|明显|什么|严重|一[个句]|的|[ *]"
 _PAIRED = r"(?:语法|逻辑)上?的?(?:错误|问题)?(?:或者?|和|与|、)"
 _LEAD_IN = re.compile(f"(?:{_NOT}|{_FILLER}|{_PAIRED}|该句子?|这个?句[子话]?)*$")
 _AFFIRMS = re.compile(r"存在|在于|有|含|属于|是|出现|犯|发现")
-_SEMANTIC_ERROR = re.compile(
-    r"(?:语[义意](?:上|方面)?的?(?:错误|问题)|语病|病句)(?!的?类型|检测|的?原因|分析)"
-)
+_SEMANTIC_ERROR = re.compile(r"(?:语[义意](?:上|方面)?的?(?:错误|问题)|语病|病句)(?!的?类型|检测|的?原因|分析)")
 _ANY_ERROR = re.compile(r"(?<!语法)(?:错误|问题|毛病)(?!的?类型|检测|的?原因|分析)")
 _FAULT = re.compile("|".join((*TYPES, "句式杂糅", "歧义")))
 _LACKS = re.compile(r"(?<!不)缺[少乏]?了?[主谓宾]语")
-_SOUND = re.compile(
-    r"(?:句子?|句话|语[义意]上?|表达)[是在很都也完全基本本身语法和义上]{0,8}(不太?)?(?:正确|通顺|无误)"
-)
+_SOUND = re.compile(r"(?:句子?|句话|语[义意]上?|表达)[是在很都也完全基本本身语法和义上]{0,8}(不太?)?(?:正确|通顺|无误)")
 _NO_TYPE = re.compile(r"(?:错误|语病|类型)[ *]*[:：][ *]*(?:无|没有|不存在)(?:[。\s*]|$)")
 _ENGLISH = re.compile(
     r"\b(?:(no|not (?:contain|have)(?: any| a)?)|contains?(?: a)?|has(?: a)?|is a) semantic errors?", re.I

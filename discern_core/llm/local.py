@@ -64,9 +64,7 @@ class LocalModel:
                     shown = len(draft.text)
         return draft.capped
 
-    def complete(
-        self, prompts: Sequence[str], until: Until | None = None
-    ) -> Generator[tuple[int, str], None, None]:
+    def complete(self, prompts: Sequence[str], until: Until | None = None) -> Generator[tuple[int, str], None, None]:
         """Each prompt's index and reply, from batches of like length that shrink if memory runs out."""
         rows = sorted(enumerate(map(self.dialect.encode, prompts)), key=lambda row: len(row[1]))
         waiting = {index: ids for index, ids in rows if self._fits(ids)}
@@ -107,9 +105,7 @@ class LocalModel:
         except Exception as error:  # Only ZeroGPU's own errors get here.
             raise DiscernError("暂时分配不到 GPU，或今天的 GPU 额度已用完。请稍后再试。") from error
 
-    def _drafts_or_failure(
-        self, rows: Rows, until: Until | None
-    ) -> Generator[_Draft | DiscernError, None, None]:
+    def _drafts_or_failure(self, rows: Rows, until: Until | None) -> Generator[_Draft | DiscernError, None, None]:
         """A failure is yielded, so that it survives ZeroGPU and no traceback keeps tensors alive."""
         try:
             yield from self._decode(rows, until)
@@ -132,8 +128,7 @@ class LocalModel:
             finally:
                 self._turn.release()
             drafts = [
-                self._extend(row, ids, token, until)
-                for (row, ids), token in zip(replies.items(), tokens, strict=True)
+                self._extend(row, ids, token, until) for (row, ids), token in zip(replies.items(), tokens, strict=True)
             ]
             yield from drafts
             batch.going = [place for place, draft in enumerate(drafts) if not draft.done]
@@ -196,9 +191,6 @@ def explained(error: Exception, what: str) -> DiscernError:
     """A library's failure in a teacher's words. Its own message, which may quote a prompt, is left out."""
     if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error):
         return _OutOfMemoryError(
-            f"{what}：显存或内存不足。请关闭占用它的程序，"
-            "用 --llm 换一个更小的模型，或用 --llm-url 连接服务器。"
+            f"{what}：显存或内存不足。请关闭占用它的程序，用 --llm 换一个更小的模型，或用 --llm-url 连接服务器。"
         )
-    return DiscernError(
-        f"{what}（{type(error).__name__}）。请确认 --llm 是 transformers 支持的对话模型，且文件完整。"
-    )
+    return DiscernError(f"{what}（{type(error).__name__}）。请确认 --llm 是 transformers 支持的对话模型，且文件完整。")

@@ -22,8 +22,6 @@ class ChatModel(Protocol):
         """The reply, piece by piece. The generator returns whether the length cap cut it short."""
         ...
 
-    def complete(
-        self, prompts: Sequence[str], until: Until | None = None
-    ) -> Generator[tuple[int, str], None, None]:
+    def complete(self, prompts: Sequence[str], until: Until | None = None) -> Generator[tuple[int, str], None, None]:
         """Each prompt's index and reply, as it ends or satisfies `until`. A refusal is raised last."""
         ...

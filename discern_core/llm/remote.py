@@ -57,9 +57,7 @@ class RemoteModel:
                 yield piece
         return False
 
-    def complete(
-        self, prompts: Sequence[str], until: Until | None = None
-    ) -> Generator[tuple[int, str], None, None]:
+    def complete(self, prompts: Sequence[str], until: Until | None = None) -> Generator[tuple[int, str], None, None]:
         """Each prompt's index and reply, several requests at a time."""
         waiting = enumerate(prompts)
         refusal: DiscernError | None = None
@@ -154,9 +152,7 @@ class RemoteModel:
 
     def _headers(self, client: openai.AsyncOpenAI) -> dict[str, Any]:
         """Leave out all that the client took from OPENAI_* variables, which are meant for another server."""
-        ambient = {
-            name: openai.Omit() for name in client.default_headers if name.lower() not in _PLAIN_HEADERS
-        }
+        ambient = {name: openai.Omit() for name in client.default_headers if name.lower() not in _PLAIN_HEADERS}
         return ambient | {"Authorization": self._authorization or openai.Omit()}
 
     def _run(self, job: Job) -> Generator[Any, None, None]:
@@ -200,9 +196,7 @@ class RemoteModel:
         if isinstance(error, DiscernError):
             return error
         if isinstance(error, TimeoutError):
-            return DiscernError(
-                f"语言模型服务器 {self._timeout:g} 秒没有回应。请稍后再试，或调大 --llm-timeout。"
-            )
+            return DiscernError(f"语言模型服务器 {self._timeout:g} 秒没有回应。请稍后再试，或调大 --llm-timeout。")
         if isinstance(error, openai.APIConnectionError):
             return DiscernError("连不上语言模型服务器，或连接中断。请确认它已启动，并检查 --llm-url 和网络。")
         if not isinstance(error, openai.APIStatusError):
@@ -226,8 +220,7 @@ def _endpoint(url: str) -> tuple[str, str | None]:
         usable = False
     if not usable:
         raise DiscernError(
-            "--llm-url 不是可用的地址，应形如 http://localhost:11434/v1；"
-            "密钥请放在环境变量 DISCERN_LLM_API_KEY 中。"
+            "--llm-url 不是可用的地址，应形如 http://localhost:11434/v1；密钥请放在环境变量 DISCERN_LLM_API_KEY 中。"
         )
     path = parts.path.rstrip("/").removesuffix("/chat/completions") if parts.path.strip("/") else "/v1"
     base = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"

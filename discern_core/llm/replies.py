@@ -35,9 +35,7 @@ def answers(reply: str, prompt: str) -> list[str]:
     if not (asked := _INPUT_LINE.findall(prompt)):
         return [opening, *bodies] if len(bodies) == 1 else [opening]
     instruction, sentence = prompt.partition("\n")[0], asked[-1].strip()
-    own = [
-        body for line, body in zip(inputs, bodies, strict=True) if line.rstrip("。") == sentence.rstrip("。")
-    ]
+    own = [body for line, body in zip(inputs, bodies, strict=True) if line.rstrip("。") == sentence.rstrip("。")]
     if _retypes_an_example(opening, asked):
         opening = ""
     parts = [part.replace(instruction, "") for part in (opening, *own[-1:])]

@@ -87,9 +87,7 @@ def words(tree: Tree, spans: Sequence[Span]) -> list[Word]:
 def diagram(tree: Tree, spans: Sequence[Span] = ()) -> Diagram:
     """The layout of a tree. Punctuation is given no arc."""
     placed = words(tree, spans)
-    links = [
-        (head - 1, word) for word, head in enumerate(tree.heads) if head and tree.relations[word] != "WP"
-    ]
+    links = [(head - 1, word) for word, head in enumerate(tree.heads) if head and tree.relations[word] != "WP"]
     # The highest arc so far over the gap that follows each word.
     heights = [0] * len(placed)
     storeys = {}

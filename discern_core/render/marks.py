@@ -40,11 +40,7 @@ def diff(wrong: str, right: str) -> list[Run]:
     runs, reached = [], 0
     for whole in edits.between(wrong, right):
         for edit in _replacements(wrong, whole):
-            runs += [
-                (wrong[reached : edit.start], ""),
-                (wrong[edit.start : edit.end], "del"),
-                (edit.text, "ins"),
-            ]
+            runs += [(wrong[reached : edit.start], ""), (wrong[edit.start : edit.end], "del"), (edit.text, "ins")]
             reached = edit.end
     return [run for run in (*runs, (wrong[reached:], "")) if run[0]]
 

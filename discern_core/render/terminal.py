@@ -16,9 +16,7 @@ def passage(checked: Passage, file: str | None, with_backbone: bool) -> str:
     for report in checked.reports:
         lines += _report(report, with_backbone, with_examples=len(checked.reports) == 1)
     for answer in checked.answers:
-        asked = {True: "有语病的一项", False: "没有语病的一项", None: "最可能没有语病的一项"}[
-            answer.asks_for_error
-        ]
+        asked = {True: "有语病的一项", False: "没有语病的一项", None: "最可能没有语病的一项"}[answer.asks_for_error]
         ranking = "，".join(f"{letter} {chance:.0%}" for letter, chance in answer.ranking)
         lines.append(f"答案（{asked}）：{answer.ranking[0][0]}（{ranking}）")
     return "\n".join(_CONTROL.sub(" ", line) for line in lines)

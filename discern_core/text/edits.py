@@ -80,9 +80,7 @@ def between(wrong: str, right: str) -> list[Edit]:
         return [Edit(start, end, new)]
     return [
         Edit(start + old_start, start + old_end, new[new_start:new_end])
-        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(
-            None, old, new, False
-        ).get_opcodes()
+        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, False).get_opcodes()
         if tag != "equal"
     ]
 

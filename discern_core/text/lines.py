@@ -76,7 +76,7 @@ def _runs_on(line: str, following: str) -> bool:
         return False
     if NUMBER.match(following):
         return line[-1] in "，,、" and not following[0].isdigit()
-    if _MID_SENTENCE.search(line[-2:]) and len(line) > _HEADING or line[-1] in "，,、":
+    if (_MID_SENTENCE.search(line[-2:]) and len(line) > _HEADING) or line[-1] in "，,、":
         return True
     if _LEADS_IN.match(line) or "。" in line or len(line) >= _FULL_LINE:
         return True

@@ -13,9 +13,7 @@ from discern_core.text.plain import HAN
 _STOP = re.compile(
     rf"(?:[。！？]|[!?](?![A-Za-z]+=)|(?<=[{HAN}%”）)])[.．](?![.．A-Za-z])|(?<=[a-z\d]{{2}})\.(?=\s+[A-Z{HAN}]))[。！？!?…]*"
 )
-_BRACKETED = re.compile(
-    r'“[^“”]{1,150}”|「[^「」]{1,150}」|"[^"]{1,150}"|《[^《》]{1,60}》|[（(][^（()）]{1,100}[）)]'
-)
+_BRACKETED = re.compile(r'“[^“”]{1,150}”|「[^「」]{1,150}」|"[^"]{1,150}"|《[^《》]{1,60}》|[（(][^（()）]{1,100}[）)]')
 _CUTS = [re.compile(f"[{marks}][”’）]*") for marks in ("。！？", "；", "，：", "、")]
 _REPORTED = re.compile(r"[：:，,]\s*$")
 
@@ -47,9 +45,7 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
     first = start
     for stop in _STOP.finditer(text, start, end):
         cut = stop.end()
-        opened, closed = (
-            brackets[index - 1] if (index := bisect_right(brackets, (stop.start(), end))) else (0, 0)
-        )
+        opened, closed = brackets[index - 1] if (index := bisect_right(brackets, (stop.start(), end))) else (0, 0)
         if stop.start() < closed:
             # A quotation ends its sentence if it was introduced (他说：“…。”) or another follows at once.
             introduced = text[opened] in '“「"' and _REPORTED.search(text[max(opened - 3, first) : opened])
@@ -59,10 +55,7 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
             cut = closed
         while cut < end and text[cut] in "”’」』）)":
             cut += 1
-        if (
-            text[cut : cut + 1] not in ("，", "。", "、")
-            and (span := lines.trimmed(text, first, cut))[0] < span[1]
-        ):
+        if text[cut : cut + 1] not in ("，", "。", "、") and (span := lines.trimmed(text, first, cut))[0] < span[1]:
             yield span
             first = lines.trimmed(text, cut, end)[0]
     if first < end:

@@ -27,8 +27,6 @@ def has_variant(texts: Sequence[str], others: Sequence[str]) -> np.ndarray:
     found = np.zeros(len(texts), bool)
     for first in range(0, len(texts), _CHUNK):
         chunk = [bare(text) for text in texts[first : first + _CHUNK]]
-        scores = process.cdist(
-            chunk, choices, scorer=fuzz.ratio, score_cutoff=THRESHOLD, dtype=np.uint8, workers=-1
-        )
+        scores = process.cdist(chunk, choices, scorer=fuzz.ratio, score_cutoff=THRESHOLD, dtype=np.uint8, workers=-1)
         found[first : first + _CHUNK] = scores.any(axis=1)
     return found

@@ -82,9 +82,7 @@ def _learn(parts: torch.nn.ModuleDict, batch: losses.Batch, recipe: Recipe) -> N
         with torch.autocast(device, torch.bfloat16, enabled=_has_fast_bf16(device)):
             hidden = network.encoder(inputs_embeds=embedded, attention_mask=batch["mask"]).last_hidden_state
             scores = network.score(hidden, batch["mask"])
-            loss = losses.verdict_loss(scores, batch) + _DIAGNOSIS_WEIGHT * losses.diagnosis_loss(
-                scores, batch
-            )
+            loss = losses.verdict_loss(scores, batch) + _DIAGNOSIS_WEIGHT * losses.diagnosis_loss(scores, batch)
             if recipe.dependency:
                 loss = loss + _DEPENDENCY_WEIGHT * parts["dependency"](scores, batch)
         loss.backward()
@@ -101,9 +99,7 @@ def _schedule(recipe: Recipe, lessons: Sequence[Lesson], trees: Mapping[str, Tre
     """Every batch of the run. Made errors are fresh in each pass and thin out to none in the last."""
     rng = random.Random(recipe.seed)
     corrupter = Corrupter(lessons, trees)
-    sound = [
-        text for lesson in lessons for text in (lesson.corrections[:1] if lesson.faulty else [lesson.text])
-    ]
+    sound = [text for lesson in lessons for text in (lesson.corrections[:1] if lesson.faulty else [lesson.text])]
     made = [new for text in sound if text in trees for new in corrupter.spoil(trees[text], rng)]
     # Rare patterns are drawn more often than their share.
     counts = Counter(lesson.code for lesson in made)

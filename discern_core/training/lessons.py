@@ -64,9 +64,7 @@ def gather(csed: Csed, prose: Sequence[str], excluded: Sequence[str]) -> list[Le
 def _from_csed(csed: Csed) -> list[Lesson]:
     codes, mended = written.csed_patterns(), written.csed_edits()
     lessons = [
-        Lesson(
-            _plain(row.text), True, "csed-c", tuple(map(_plain, row.corrections)), codes.get(row.origin, "")
-        )
+        Lesson(_plain(row.text), True, "csed-c", tuple(map(_plain, row.corrections)), codes.get(row.origin, ""))
         for row in csed.correction("train")
     ]
     for row in csed.recognition("train"):

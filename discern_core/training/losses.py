@@ -17,9 +17,7 @@ def verdict_loss(scores: Scores, batch: Batch) -> torch.Tensor:
     paired = batch["edit"][:, 0] != NONE
     label = functional.binary_cross_entropy_with_logits(sentence, batch["faulty"], batch["weight"])
     ranking = _mean(functional.softplus(sentence.roll(-1) - sentence), paired)
-    each = functional.binary_cross_entropy_with_logits(
-        characters, batch["marks"][:, 1:].float(), reduction="none"
-    )
+    each = functional.binary_cross_entropy_with_logits(characters, batch["marks"][:, 1:].float(), reduction="none")
     known = batch["mask"][:, 1:] & (paired | (batch["faulty"] == 0))[:, None]
     return label + 0.5 * ranking + 2 * _mean(each, known)
 
@@ -51,9 +49,7 @@ class DependencyLoss(nn.Module):
         arcs = (dependents @ heads.transpose(1, 2) / 8).float().masked_fill(~batch["mask"][:, None], -1e4)
         losses = [
             functional.cross_entropy(logits.flatten(0, 1), target.flatten(), reduction="none")
-            for logits, target in zip(
-                (arcs, self.relation(scores.vectors)), batch["arcs"].unbind(-1), strict=True
-            )
+            for logits, target in zip((arcs, self.relation(scores.vectors)), batch["arcs"].unbind(-1), strict=True)
         ]
         return _mean(losses[0] + losses[1], batch["arcs"][..., 0].flatten() != NONE)
 

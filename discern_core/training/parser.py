@@ -75,11 +75,7 @@ def gold_trees(gsd: Path | None) -> list[Tree]:
 
 
 def train_teacher(
-    gold: Sequence[Tree],
-    dev: Sequence[Tree],
-    seed: int = 0,
-    schedule: Schedule = TEACHER,
-    backbone: str = BERT,
+    gold: Sequence[Tree], dev: Sequence[Tree], seed: int = 0, schedule: Schedule = TEACHER, backbone: str = BERT
 ) -> Any:
     """A fully fine-tuned model, for `parse`."""
     torch.manual_seed(seed)
@@ -159,10 +155,7 @@ def _config(bert: Any, backbone: str, rank: int) -> dict[str, Any]:
         "cws": head("components.token.MLPTokenClassifier", num_labels=2),
         "pos": head("components.token.MLPTokenClassifier", num_labels=len(TAGS)),
         "dep": head(
-            "components.graph.BiaffineClassifier",
-            num_labels=len(RELATIONS),
-            arc_hidden_size=200,
-            rel_hidden_size=64,
+            "components.graph.BiaffineClassifier", num_labels=len(RELATIONS), arc_hidden_size=200, rel_hidden_size=64
         ),
     }
     processors = {"cws": "TokenOnly", "pos": "WordsOnly", "dep": "WordsWithHead"}
@@ -252,9 +245,7 @@ def _fit(ltp: Any, examples: Sequence[Tree], schedule: Schedule, seed: int, stag
     started = saved = time.monotonic()
     for step, batch in enumerate(plan[done:], done + 1):
         pace = min(step / (0.06 * len(plan)), (len(plan) + 1 - step) / (0.94 * len(plan)), 1)
-        for group, rate in zip(
-            optimizer.param_groups, (schedule.encoder_rate, schedule.head_rate), strict=True
-        ):
+        for group, rate in zip(optimizer.param_groups, (schedule.encoder_rate, schedule.head_rate), strict=True):
             group["lr"] = rate * pace
         loss = _loss(ltp, [rows[index] for index in batch], [targets[index] for index in batch])
         loss.backward()

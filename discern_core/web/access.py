@@ -65,9 +65,7 @@ class Guard:
         try:
             json.loads(body or "{}", object_hook=_refuse_file)
         except (ValueError, RecursionError):
-            await JSONResponse({"detail": "请求须是 JSON，且不能含有文件路径或网址。"}, 400)(
-                scope, receive, send
-            )
+            await JSONResponse({"detail": "请求须是 JSON，且不能含有文件路径或网址。"}, 400)(scope, receive, send)
             return
         unread: list[Message] = [{"type": "http.request", "body": body}]
 

@@ -28,15 +28,9 @@ class BankTab:
             with gr.Tab(label("browse")) as browse:
                 with gr.Row(elem_id="filters", elem_classes="controls"):
                     words = gr.Textbox(
-                        label=label("search"),
-                        placeholder=label("words"),
-                        max_lines=1,
-                        scale=2,
-                        elem_id="words",
+                        label=label("search"), placeholder=label("words"), max_lines=1, scale=2, elem_id="words"
                     )
-                    type_ = gr.Dropdown(
-                        [_ALL, *TYPES], value="", label=label("type"), filterable=False, min_width=110
-                    )
+                    type_ = gr.Dropdown([_ALL, *TYPES], value="", label=label("type"), filterable=False, min_width=110)
                     self.pattern = gr.Dropdown(
                         _patterns(""), value="", label=label("pattern"), filterable=False, min_width=110
                     )
@@ -70,8 +64,7 @@ class BankTab:
         page = max(min(int(call.data.get("page", 1)), pages), 1)
         shown = (bank.explained(number) for bank, number in hits[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
         counts = [
-            (key, "自带例句" if key == STARTER else bank.name, len(numbers))
-            for key, (bank, numbers) in found.items()
+            (key, "自带例句" if key == STARTER else bank.name, len(numbers)) for key, (bank, numbers) in found.items()
         ]
         yield {
             self.found: render.html(

@@ -24,12 +24,7 @@ from discern_core.web.visits import Visit
 SAMPLES: dict[str, str] = json.loads((render.PAGE / "samples.json").read_bytes())
 # A text of up to this many characters takes about a second, and does not queue behind long ones.
 _SHORT = 600
-_METHOD_NAMES = {
-    "focused": "病因相近",
-    "kernel": "句法树核（论文原法）",
-    "jaccard": "用词相近",
-    "random": "随机",
-}
+_METHOD_NAMES = {"focused": "病因相近", "kernel": "句法树核（论文原法）", "jaccard": "用词相近", "random": "随机"}
 
 
 class CheckTab:
@@ -39,29 +34,16 @@ class CheckTab:
         self.discern = discern
         with gr.Column(elem_id="ask"):
             self.box = gr.Textbox(
-                label=label("text"),
-                placeholder=label("paste"),
-                lines=3,
-                max_lines=12,
-                container=False,
-                elem_id="text",
+                label=label("text"), placeholder=label("paste"), lines=3, max_lines=12, container=False, elem_id="text"
             )
             with gr.Row(elem_id="ask-actions"):
-                samples = {
-                    gr.Button(label(key), size="sm", elem_id=key): text for key, text in SAMPLES.items()
-                }
+                samples = {gr.Button(label(key), size="sm", elem_id=key): text for key, text in SAMPLES.items()}
                 go = gr.Button(label("go"), variant="primary", elem_id="go")
         self.passage = slot("passage", render.html("welcome"))
-        self.verdict, self.structure, self.graph, self.cards = map(
-            slot, ("verdict", "structure", "graph", "cards")
-        )
+        self.verdict, self.structure, self.graph, self.cards = map(slot, ("verdict", "structure", "graph", "cards"))
         with gr.Row(elem_id="card-options", elem_classes="controls"):
             k = gr.Dropdown(
-                list(range(MAX_K + 1)),
-                value=discern.settings.k,
-                label=label("k"),
-                filterable=False,
-                min_width=90,
+                list(range(MAX_K + 1)), value=discern.settings.k, label=label("k"), filterable=False, min_width=90
             )
             methods = [(_METHOD_NAMES[method], method) for method in METHODS]
             method = gr.Dropdown(
@@ -71,15 +53,7 @@ class CheckTab:
             practise = gr.Button(label("practise"), scale=2, elem_id="practise")
         self.sheet, self.opinion, self.prompt = map(slot, ("sheet", "opinion", "prompt"))
 
-        self.parts = [
-            self.verdict,
-            self.structure,
-            self.graph,
-            self.cards,
-            self.sheet,
-            self.opinion,
-            self.prompt,
-        ]
+        self.parts = [self.verdict, self.structure, self.graph, self.cards, self.sheet, self.opinion, self.prompt]
         self.consulting = Job(events, "opinion", [self.opinion, self.cards, self.prompt], "model")
         self.reading = Job(events, "passage", [self.passage], "passage")
         shown = [*self.parts, self.passage, self.consulting.ticket, self.reading.ticket]

@@ -36,9 +36,7 @@ class DocumentsTab:
             except DiscernError as error:
                 refused.append((encodable(upload.get("name")), str(error)))
         if not paths:
-            raise DiscernError(
-                "".join(f"{name}：{problem}" for name, problem in refused[:3]) or "请选择文件。"
-            )
+            raise DiscernError("".join(f"{name}：{problem}" for name, problem in refused[:3]) or "请选择文件。")
         yield {self.result: waiting()} | self.job.start(call.visit, self._review(paths, refused, folder))
 
     def _review(self, paths: list[Path], refused: list[tuple[str, str]], folder: Path) -> Updates:

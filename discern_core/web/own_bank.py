@@ -55,9 +55,7 @@ class OwnBank:
                     f"表里有 {count:,} 句，网页上最多导入 {MAX_ROWS:,} 句。"
                     "请删减后再传，或在自己的电脑上用 `discern bank add` 导入。"
                 )
-            return self.discern.library.private(
-                imported.examples, progress
-            ) if count else None, imported.problems
+            return self.discern.library.private(imported.examples, progress) if count else None, imported.problems
 
         bank, problems = yield from with_progress(self.said, "正在导入", work)
         visit.bank = bank or visit.bank

@@ -23,16 +23,12 @@ MAX_WAITING = 256
 RESULTS = paths.PRECOMPUTED / "results.json"
 
 
-def serve(
-    discern: Discern, host: str | None = None, port: int | None = None, open_browser: bool = False
-) -> None:
+def serve(discern: Discern, host: str | None = None, port: int | None = None, open_browser: bool = False) -> None:
     """Serve until interrupted: on localhost, unless `host` or GRADIO_SERVER_NAME says otherwise."""
     start(discern, host, port, open_browser).block_thread()
 
 
-def start(
-    discern: Discern, host: str | None = None, port: int | None = None, open_browser: bool = False
-) -> gr.Blocks:
+def start(discern: Discern, host: str | None = None, port: int | None = None, open_browser: bool = False) -> gr.Blocks:
     """Serve in the background. The result has `local_url` and `close()`."""
     # Otherwise Gradio tabulates all its past events with pandas after each one.
     os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(10**9))

@@ -56,9 +56,7 @@ class SharedBanks:
 
     def _add(self, name: str, examples: Callable[[], Sequence[Example]]) -> Updates:
         bank = yield from with_progress(
-            self.said,
-            f"正在添加 {name}",
-            lambda progress: self.discern.library.add(name, examples(), progress),
+            self.said, f"正在添加 {name}", lambda progress: self.discern.library.add(name, examples(), progress)
         )
         said = f"已添加 {name}，共 {len(bank.examples):,} 条。"
         yield {self.said: render.notice(said, "done"), self.listing: self._listing()}

@@ -89,9 +89,7 @@ def claim(upload: dict[str, Any], folder: Path) -> Path:
     """Move a file just uploaded into `folder`, under its own name. Any other path is refused."""
     source = Path(str(upload.get("path"))).resolve()
     if source.parent.parent != _uploads() or source.parent.name.startswith(_FOLDER) or not source.is_file():
-        raise DiscernError(
-            f"没有传上来。每个文件不能超过 {files.MAX_BYTES // files.MB} MB；如果没有超过，请重新选择。"
-        )
+        raise DiscernError(f"没有传上来。每个文件不能超过 {files.MAX_BYTES // files.MB} MB；如果没有超过，请重新选择。")
     # Gradio drops brackets and the like from a name, so the page sends the name too.
     name = Path(files.legal(str(upload.get("name"))).translate(dict.fromkeys(map(ord, '\\/:*?"<>|'), " ")))
     folder.mkdir(exist_ok=True)

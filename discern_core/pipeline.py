@@ -96,7 +96,7 @@ class Discern:
         questions: Sequence[Question] = (),
         progress: Progress | None = None,
     ) -> Passage:
-        """Split a text, unless its `segments` and `questions` are given, check each sentence and answer its questions."""
+        """Check each sentence of a text and answer its questions. Unless `segments` are given, it is split."""
         require_text(text, MAX_DOCUMENT)
         segments, questions = passage.read(text) if segments is None else (segments, questions)
         wanted = (text[segment.start : segment.end] for segment in segments if not segment.skip)

@@ -16,6 +16,11 @@ Origin = Literal["person", "model-written", "detector", "mined"]
 ORIGIN_NAMES = {"person": "人工填写", "model-written": "模型编写", "detector": "检测模型推断", "mined": "语言模型分析"}
 
 
+def percent(chance: float) -> str:
+    """A model is never certain, so no chance is shown as 0% or 100%."""
+    return f"{min(max(chance, 0.01), 0.99):.0%}"
+
+
 @dataclass(frozen=True)
 class Tree:
     """A dependency tree in LTP's scheme. Heads are 1-based, 0 for the root."""

@@ -49,11 +49,15 @@ def test_titles_are_skipped_not_joined(title):
     assert checked(f"{title}\n{body}") == [body]
 
 
+def test_a_short_last_sentence_without_a_full_stop_is_checked_but_a_signature_is_not():
+    assert checked("下雨了。\n他大约十岁左右\n教务处") == ["下雨了。", "他大约十岁左右"]
+
+
 def test_numbers_are_labels_not_text():
-    text = "1. 他来了。\n（2）雨停了。\n3、2026年到了。④天晴了。"
+    text = "1. 他来了；（2）雨停了。\n3、2026年到了。④天晴了。"
     segments, _ = passage.read(text)
     assert [(s.label, text[s.start : s.end]) for s in segments] == [
-        ("1.", "他来了。"),
+        ("1.", "他来了；"),
         ("（2）", "雨停了。"),
         ("3、", "2026年到了。"),
         ("④", "天晴了。"),
@@ -100,6 +104,12 @@ def test_several_questions_among_prose():
     "text", ["蔬菜富含维生素A、B、C和D，应该多吃。", "他先从A、地点出发，再去B、地点休息，最后到了C、地点吃饭。"]
 )
 def test_letters_in_prose_are_no_question(text):
+    assert passage.read(text)[1] == []
+
+
+@pytest.mark.parametrize("stem", ["下列句子中标点使用正确的一项是", "下列对病句的修改不正确的一项是"])
+def test_a_question_on_another_subject_gets_no_answer(stem):
+    text = "\n".join([stem, *(f"{letter}.{option}" for letter, option in zip("ABCD", OPTIONS, strict=True))])
     assert passage.read(text)[1] == []
 
 

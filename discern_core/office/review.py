@@ -18,7 +18,7 @@ from discern_core.office.excel import ExcelFile
 from discern_core.office.results import Checked, Review
 from discern_core.office.source import Markable, Note
 from discern_core.pipeline import Discern
-from discern_core.schema import VERDICT_NAMES, Answer, Report
+from discern_core.schema import VERDICT_NAMES, Answer, Report, percent
 from discern_core.text.questions import Question
 from discern_core.text.sentences import Segment
 
@@ -142,7 +142,7 @@ def _answer_notes(questions: Sequence[Question], answers: Sequence[Answer]) -> I
     for question, answer in zip(questions, answers, strict=True):
         if question.stem and question.asks_for_error is not None:
             letter, chance = answer.ranking[0]
-            yield Note(*question.stem, f"参考答案：{letter}（把握 {chance:.0%}）")
+            yield Note(*question.stem, f"参考答案：{letter}（把握 {percent(chance)}）")
 
 
 def _notes(report: Report) -> Iterator[Note]:

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from discern_core import backbone
 from discern_core.paths import ASSETS
 from discern_core.render import arcs, graph, marks, passage
-from discern_core.schema import ORIGIN_NAMES, VERDICT_NAMES, Span, Tree
+from discern_core.schema import ORIGIN_NAMES, VERDICT_NAMES, Span, Tree, percent
 from discern_core.taxonomy import TYPES
 
 PAGE = ASSETS / "page"
@@ -43,8 +43,7 @@ _templates.globals.update(
     VERDICT_NAMES=VERDICT_NAMES,
     TYPES=TYPES,
 )
-# A model is never certain, so no chance is shown as 0% or 100%.
-_templates.filters["percent"] = lambda chance: f"{min(max(chance, 0.01), 0.99):.0%}"
+_templates.filters["percent"] = percent
 _templates.filters["grouped"] = "{:,}".format
 _templates.filters["unquoted"] = unquote
 

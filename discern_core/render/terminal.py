@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from discern_core.backbone import backbones
-from discern_core.schema import ORIGIN_NAMES, VERDICT_NAMES, Passage, Report
+from discern_core.schema import ORIGIN_NAMES, VERDICT_NAMES, Passage, Report, percent
 
 # A terminal would obey these.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -17,7 +17,7 @@ def passage(checked: Passage, file: str | None, with_backbone: bool) -> str:
         lines += _report(report, with_backbone, with_examples=len(checked.reports) == 1)
     for answer in checked.answers:
         asked = {True: "有语病的一项", False: "没有语病的一项", None: "最可能没有语病的一项"}[answer.asks_for_error]
-        ranking = "，".join(f"{letter} {chance:.0%}" for letter, chance in answer.ranking)
+        ranking = "，".join(f"{letter} {percent(chance)}" for letter, chance in answer.ranking)
         lines.append(f"答案（{asked}）：{answer.ranking[0][0]}（{ranking}）")
     return "\n".join(_CONTROL.sub(" ", line) for line in lines)
 
@@ -26,7 +26,7 @@ def _report(report: Report, with_backbone: bool, with_examples: bool) -> Iterato
     text = report.text
     for finding in sorted(report.findings, key=lambda finding: -finding.start):
         text = f"{text[: finding.start]}【{text[finding.start : finding.end]}】{text[finding.end :]}"
-    chance = "" if report.probability is None else f"，语病概率 {report.probability:.0%}"
+    chance = "" if report.probability is None else f"，语病概率 {percent(report.probability)}"
     yield f"[{VERDICT_NAMES[report.verdict]}{chance}] {report.label + ' ' if report.label else ''}{text}"
     if report.note:
         yield f"  {report.note}"

@@ -17,6 +17,7 @@ _LINE = re.compile(r"[^\n\r\x0b\x0c\x85\u2028\u2029]+")
 _FINISHED = re.compile(rf"[。！？!?.．…][{CLOSERS}]*$")
 _MID_SENTENCE = re.compile(r"[，,、；;（(“《]$|(?:[的地和与及或把被对在从是使让将而并]|不再|没有|已经)$")
 _LEADS_IN = re.compile("为了|通过|经过|由于|因为|随着|虽然|尽管|如果|无论|不仅|不但")
+_SAYS_SOMETHING = re.compile("[是了有很都也就在把被让使]|大约|左右")
 _HEADING = 10
 _FULL_LINE = 20
 
@@ -47,9 +48,9 @@ def is_heading(line: str, first: bool) -> bool:
         return False
     if re.search("[，,]", line):
         return first and len(line) <= _FULL_LINE and not _LEADS_IN.match(line)
-    return len(line) <= (
-        2 * _FULL_LINE if first or re.search(r"[：:》日]$|^[一二三四五六七八九十]+、", line) else _HEADING
-    )
+    if first or re.search(r"[：:》日]$|^[一二三四五六七八九十]+、", line):
+        return len(line) <= 2 * _FULL_LINE
+    return len(line) <= _HEADING and not _SAYS_SOMETHING.search(line)
 
 
 def paragraphs(text: str, start: int, end: int) -> Iterator[Span]:

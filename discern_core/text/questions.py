@@ -22,6 +22,8 @@ _ASKS_FOR_SOUND = re.compile(
 )
 _ASKS_FOR_ERROR = re.compile("语病|毛病|病句|错误|歧义|有误|不(正确|恰当|通顺|明确)")
 _STEM = re.compile(r"下列|下面|以下|一项|一句|选出|哪|的是|[（(]\s*[）)]")
+# Questions on these cannot be answered by finding the faulty option.
+_OTHER_SUBJECT = re.compile("注音|读音|字形|别字|书写|标点|成语|加点|加粗|修改|修辞|理解|分析|常识|排序|填入|翻译")
 _LONGEST_OPTION = 400
 
 
@@ -53,8 +55,10 @@ def find(text: str) -> list[Question]:
         bodies = [text[option.start : option.end] for option in options]
         # Letters in running prose (维生素A、B、C和D) have no sentence each, or no stem and no lines.
         if all(len(body) > 3 and is_chinese(body) for body in bodies) and (stem or all(map(_opens, marks))):
-            asks = _asks_for_error(Plain.of(text[slice(*stem)]).text) if stem else None
-            questions.append(Question(stem[0] if stem else marks[0].start(), last[1], stem, options, asks))
+            asked = Plain.of(text[slice(*stem)]).text if stem else ""
+            if not _OTHER_SUBJECT.search(asked.rpartition("下列")[2]):
+                start = stem[0] if stem else marks[0].start()
+                questions.append(Question(start, last[1], stem, options, _asks_for_error(asked)))
     return questions
 
 

@@ -11,7 +11,8 @@ from discern_core.text.plain import HAN
 
 # A full stop, unless it is a dot in a number, an address, an abbreviation or an ellipsis.
 _STOP = re.compile(
-    rf"(?:[。！？]|[!?](?![A-Za-z]+=)|(?<=[{HAN}%”）)])[.．](?![.．A-Za-z])|(?<=[a-z\d]{{2}})\.(?=\s+[A-Z{HAN}]))[。！？!?…]*"
+    rf"(?:[。！？]|[；;](?=\s*(?:[(（]\d+[)）]|\d+[.．、]\D))"
+    rf"|[!?](?![A-Za-z]+=)|(?<=[{HAN}%”）)])[.．](?![.．A-Za-z])|(?<=[a-z\d]{{2}})\.(?=\s+[A-Z{HAN}]))[。！？!?…]*"
 )
 _BRACKETED = re.compile(r'“[^“”]{1,150}”|「[^「」]{1,150}」|"[^"]{1,150}"|《[^《》]{1,60}》|[（(][^（()）]{1,100}[）)]')
 _CUTS = [re.compile(f"[{marks}][”’）]*") for marks in ("。！？", "；", "，：", "、")]

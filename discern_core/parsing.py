@@ -29,13 +29,16 @@ BUILTIN = "builtin"
 MAX_CHARACTERS = 500
 CONFIG, WEIGHTS = "config.json", "pytorch_model.bin"
 _FILES = ("*.json", "vocab.txt", "adapter*.safetensors", WEIGHTS)
+_BATCH = 256
 _TASKS = ["cws", "pos", "dep"]
+
+Read = Callable[[Sequence[str]], list[Tree]]
 
 
 class Parser:
     """An LTP model. `name` is for the page; `key` names its weights in caches."""
 
-    def __init__(self, read: Callable[[str], Tree], name: str, key: str) -> None:
+    def __init__(self, read: Read, name: str, key: str) -> None:
         self.name = name
         self.key = key
         self._read = read
@@ -71,7 +74,7 @@ class Parser:
                 raise DiscernError(
                     f"句法分析一次只能处理 1 至 {MAX_CHARACTERS} 个字，这句有 {len(text)} 个字。请先分句。"
                 )
-        return [self._read(text) for text in texts]
+        return [tree for first in range(0, len(texts), _BATCH) for tree in self._read(texts[first : first + _BATCH])]
 
 
 def decode(ltp: Any, texts: Sequence[str]) -> list[Tree]:
@@ -140,8 +143,11 @@ class _Own:
         self.bias = np.concatenate([state[f"{layer}.0.bias"] for layer in layers])
         self.arc, self.relation = state["dep.arc_atten.weight"][0], state["dep.rel_atten.weight"]
 
-    def __call__(self, text: str) -> Tree:
-        [(states,)] = self.run([self.alphabet.encode(text)])
+    def __call__(self, texts: Sequence[str]) -> list[Tree]:
+        outputs = self.run([self.alphabet.encode(text) for text in texts])
+        return [self._decode(text, states) for text, (states,) in zip(texts, outputs, strict=True)]
+
+    def _decode(self, text: str, states: np.ndarray) -> Tree:
         begins = (states[1:-1] @ self.cws[0] + self.cws[1]).argmax(1)
         begins[0] = 1
         starts = begins.nonzero()[0]
@@ -175,7 +181,10 @@ class _Published:
         self.tokenizer.no_truncation()
         ltp.tokenizer = self
 
-    def __call__(self, text: str) -> Tree:
+    def __call__(self, texts: Sequence[str]) -> list[Tree]:
+        return [self._parse(text) for text in texts]
+
+    def _parse(self, text: str) -> Tree:
         # A character that the tokenizer would drop or split (U+FFFD, a bare accent, 한) is read as a box.
         fold = self.tokenizer.normalizer.normalize_str
         [tree] = decode(self.ltp, ["".join(one if len(fold(one).strip()) == 1 else "□" for one in text)])
@@ -196,7 +205,7 @@ def _adapted(folder: Path, name: str, layers: int, rank: int) -> Callable[[], to
     return build_encoder
 
 
-def _open(folder: Path, key: str, device: str) -> Callable[[str], Tree]:
+def _open(folder: Path, key: str, device: str) -> Read:
     """What `ltp.LTP(folder)` does, without its printing and its silence about missing weights."""
     from ltp.nerual import LTP
 

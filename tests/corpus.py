@@ -1,6 +1,10 @@
 """A small corpus in CSED's layout, made of our own sentences."""
 
 import json
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from discern_core.corpora import written
 
@@ -20,3 +24,14 @@ def write(folder):
         rows = [{"id": f"own-{n}", "source": pair.wrong, "target": [pair.right]} for n, pair in enumerate(pairs)]
         (folder / "CSED-C" / f"{split}.json").write_text(json.dumps(rows), encoding="utf-8")
     return folder
+
+
+@contextmanager
+def published(folder):
+    """Yield the address of a server on loopback that serves `folder`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

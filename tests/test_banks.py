@@ -1,9 +1,6 @@
 import json
-import threading
 from collections import Counter
 from dataclasses import replace
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
 
 import corpus
@@ -173,18 +170,15 @@ def test_a_retrieved_example_is_mined_once_and_what_a_person_wrote_stays(empty):
 
 
 def test_a_space_downloads_csed_at_start_without_evaluation_sentences(empty, tmp_path, monkeypatch):
-    handler = partial(SimpleHTTPRequestHandler, directory=corpus.write(tmp_path / "publisher"))
     monkeypatch.setattr(loading, "bare", lambda settings: empty)
     monkeypatch.setenv("SPACE_ID", "someone/discern")
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setenv("DISCERN_CSED_URL", f"http://127.0.0.1:{server.server_port}/missing")
+    with corpus.published(corpus.write(tmp_path / "publisher")) as address:
+        monkeypatch.setenv("DISCERN_CSED_URL", f"{address}/missing")
         with pytest.raises(DiscernError, match="--from"):
             loading.load(llm="none")
         assert store.names() == ["starter"] and "未能加载" in empty.status["例句库 csed"]
-        monkeypatch.setenv("DISCERN_CSED_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("DISCERN_CSED_URL", address)
         examples = loading.load(llm="none").library.banks["csed"].examples
-        server.shutdown()
     assert [e.text for e in examples] == [pair.wrong for pair in corpus.TRAIN_C + corpus.TRAIN_R[1::2]]
     assert [e.correction for e in examples[:12]] == [pair.right for pair in corpus.TRAIN_C]
     assert (examples, empty.status) == (csed.examples(Csed(tmp_path / "publisher")), {})

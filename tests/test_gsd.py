@@ -1,8 +1,6 @@
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import conllu
+import corpus
 import pytest
 import treebank
 from huggingface_hub import constants
@@ -19,13 +17,11 @@ def publisher(tmp_path, monkeypatch):
     """An empty folder that stands, on loopback, where the treebank is published."""
     folder = tmp_path / "published"
     folder.mkdir()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        monkeypatch.setattr(gsd, "URL", f"http://127.0.0.1:{server.server_port}")
+    with corpus.published(folder) as address:
+        monkeypatch.setattr(gsd, "URL", address)
         monkeypatch.setenv("DISCERN_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield folder
-        server.shutdown()
 
 
 @pytest.mark.parametrize(("sentence", "line"), treebank.SENTENCES.values(), ids=treebank.SENTENCES)

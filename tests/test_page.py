@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import corpus
 import docx
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -281,3 +282,13 @@ def test_an_own_bank_is_private_until_the_operator_shares_it(page, visit, home, 
     page.click("[data-act=remove]")
     expect(page.locator("#shared-said")).to_contain_text("已删除")
     assert store.names() == ["starter"]
+
+
+def test_the_operator_adds_csed_with_a_button(page, served, home, tmp_path, monkeypatch):
+    monkeypatch.setenv("DISCERN_CACHE", str(tmp_path / "cache"))
+    go_to(page, "例句库", "管理")
+    with corpus.published(corpus.write(tmp_path / "publisher")) as address:
+        monkeypatch.setenv("DISCERN_CSED_URL", address)
+        page.click("[data-act=csed]")
+        expect(page.locator("#shared-said")).to_contain_text("已添加 csed，共 22 条")
+    served.library.remove("csed")

@@ -56,6 +56,17 @@ def test_a_trained_detector_loads_and_has_learned_its_edits(corpora, backbone, t
     assert sum(text in lesson.corrections for text, lesson in zip(mended, pairs, strict=True)) >= len(pairs) / 3
 
 
+def test_training_continues_from_an_earlier_detector(corpora, backbone, tmp_path):
+    found, held = corpora.lessons(), lessons.held_out(Csed(corpora.csed))
+    training.train(Recipe(backbone, rank=2, epochs=2), found, {}, held, tmp_path / "first")
+    found += [Lesson(f"{name}学习。", True, "written", (f"{name}学习的方法。",)) for name in ("改进", "介绍")]
+    training.train(Recipe(backbone, rank=2, epochs=1, rate=0), found, {}, held, tmp_path / "next", tmp_path / "first")
+    first, following = (Detector.load(str(tmp_path / name), "cpu") for name in ("first", "next"))
+    assert following.config.recipe["after"] == first.config.recipe
+    assert "的方法" in set(following.config.phrases) - set(first.config.phrases)
+    assert following.read(["他来了。"])[0].logit == first.read(["他来了。"])[0].logit
+
+
 def test_an_interrupted_run_goes_on_from_its_checkpoint(corpora, backbone, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "_CHECKPOINT_EVERY", 2)
     learn, steps = training._learn, []

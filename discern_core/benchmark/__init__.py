@@ -10,6 +10,7 @@ from discern_core.settings import Settings
 
 PARTS: dict[str, Callable[[Bench], Iterator[str]]] = {
     "report": reports.speed,
+    "quantisation": reports.quantisation,
     "kernel": retrieval.kernel,
     "retrieval": retrieval.default,
     "length": reports.length,

@@ -3,15 +3,20 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from discern_core import llm
 from discern_core.benchmark.bench import Bench, ratio, seconds, seconds_each
+from discern_core.detector import network
+from discern_core.detector.detector import Detector, detector_folder
+from discern_core.encoder.alphabet import Alphabet
 from discern_core.encoder.hub import BERT, fetch_encoder
-from discern_core.encoder.runtime import choose_device
+from discern_core.encoder.runtime import TorchRunner, choose_device
 from discern_core.evaluation.verdict_speed import llm_speed
 from discern_core.pipeline import MAX_DOCUMENT, MAX_PASSAGE
+from discern_core.text.plain import Plain
 
 _MANY, _BATCH, _PROMPTS = 320, 32, 32
 
@@ -33,6 +38,25 @@ def speed(bench: Bench) -> Iterator[str]:
     many = bench.sentences[:_MANY]
     ours, baseline = seconds(bench.discern.check_many, many), seconds(classify, many)
     yield ratio("check_many, per sentence", ours / len(many), baseline / len(many), 4)
+
+
+def quantisation(bench: Bench) -> Iterator[str]:
+    """The 8-bit detector against the same weights in fp32, on CSED-R's development set."""
+    rows, folder = bench.csed.recognition("dev"), detector_folder(bench.settings.detector)
+    quantised = Detector.load(str(folder), "cpu")
+    config = quantised.config
+    exact = Detector(TorchRunner(network.load(folder)), Alphabet(config.backbone), config, quantised.key)
+    rows = sorted(rows, key=lambda row: len(row.text))
+    texts, truth = [Plain.of(row.text).text for row in rows], [row.faulty for row in rows]
+    batches = [texts[first : first + _BATCH] for first in range(0, len(texts), _BATCH)]
+    ours, theirs = (
+        np.array([reading.probability >= 0.5 for batch in batches for reading in detector.read(batch)])
+        for detector in (quantised, exact)
+    )
+    yield (
+        f"Accuracy on {len(rows):,} sentences: {(ours == truth).mean():.2%} in 8 bits, {(theirs == truth).mean():.2%} "
+        f"in fp32 (target: within 0.5 points); {(ours == theirs).mean():.1%} of answers agree"
+    )
 
 
 def length(bench: Bench) -> Iterator[str]:

@@ -48,6 +48,8 @@ def add_commands(commands: Commands) -> None:
         _add_corpora(parser)
         parser.add_argument("--out", type=Path, default=Path(name), metavar="FOLDER")
         parser.add_argument("--exclude", type=Path, metavar="FILE", help="typed JSON Lines to keep out of training")
+        if name == "detector":
+            parser.add_argument("--start", type=Path, metavar="FOLDER", help="continue from this detector")
         for option in fields(Recipe):
             flag, usual = f"--{option.name.replace('_', '-')}", option.default
             if name == "detector" or option.name == "seed":
@@ -98,7 +100,9 @@ def train_detector(arguments: Arguments) -> None:
     from discern_core.training import rebuild
 
     recipe = Recipe(**{option.name: vars(arguments)[option.name] for option in fields(Recipe)})
-    rebuild.detector(rebuild.Corpora(arguments.csed, arguments.gsd, arguments.exclude), arguments.out, recipe)
+    rebuild.detector(
+        rebuild.Corpora(arguments.csed, arguments.gsd, arguments.exclude), arguments.out, recipe, arguments.start
+    )
 
 
 def train_parser(arguments: Arguments) -> None:

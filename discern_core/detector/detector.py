@@ -38,7 +38,7 @@ class Detector:
     @classmethod
     def load(cls, name: str, device: str) -> "Detector":
         """The detector in the folder `name`; for "", the shipped one."""
-        folder = Path(name).expanduser() if name else PRECOMPUTED / "detector"
+        folder = detector_folder(name)
         config = Config.read(folder)
         key = f"detector-{adapter.digest(folder)}"
         alphabet = Alphabet(config.backbone)
@@ -87,6 +87,11 @@ class Detector:
             if self.verdict(outcome.probability) == "error" and (second := _second(reading, first, outcome)):
                 yield (first, second)
         yield ()
+
+
+def detector_folder(name: str) -> Path:
+    """The folder that the `detector` setting names."""
+    return Path(name).expanduser() if name else PRECOMPUTED / "detector"
 
 
 def _second(reading: Reading, first: Candidate, outcome: Reading) -> Candidate | None:

@@ -3,7 +3,9 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -81,30 +83,46 @@ class TorchRunner:
 class OnnxRunner:
     """An 8-bit export, built once and cached.
 
-    Rows run one at a time, since dynamic quantisation takes its scales from the whole batch.
+    Rows are never batched, since dynamic quantisation takes its scales from the whole batch. A few rows
+    each use every core; many run side by side, a core each, which wastes less.
     """
 
     def __init__(self, build: Build, alphabet: Alphabet, key: str) -> None:
-        # ONNX Runtime reports to its publisher unless this is set before it is imported.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        path = paths.cache() / "models" / f"{key}-{_EXPORT_VERSION}.onnx"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(torch.get_num_threads(), _MOST_THREADS)
-        # Idle threads of one model would otherwise spin on the cores that the next model needs.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        with FileLock(f"{path}.lock"):
+        self._path = paths.cache() / "models" / f"{key}-{_EXPORT_VERSION}.onnx"
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._cores = min(torch.get_num_threads(), _MOST_THREADS)
+        with FileLock(f"{self._path}.lock"):
             try:
-                self.session = onnxruntime.InferenceSession(path, options)
+                self._wide = _session(self._path, self._cores)
             except Exception:  # Absent or damaged; onnxruntime's errors share no narrower base.
                 log.info("Preparing %s for this CPU; this happens once.", key)
                 from discern_core.encoder.export import export
 
-                export(build(), alphabet.encode(_SAMPLE), path)
-                self.session = onnxruntime.InferenceSession(path, options)
+                export(build(), alphabet.encode(_SAMPLE), self._path)
+                self._wide = _session(self._path, self._cores)
+            self._narrow = _session(self._path, 1) if self._cores > 1 else self._wide
 
     def __call__(self, rows: Sequence[Sequence[int]]) -> list[Outputs]:
-        results = (self.session.run(None, {"ids": np.array([row], np.int64)}) for row in rows)
-        return [tuple(output[0] for output in outputs) for outputs in results]
+        if len(rows) < 2 * self._cores:
+            return [_run(self._wide, row) for row in rows]
+        # The longest first, so that the cores finish together.
+        order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
+        with ThreadPoolExecutor(self._cores) as pool:
+            started = {index: pool.submit(_run, self._narrow, rows[index]) for index in order}
+        return [started[index].result() for index in range(len(rows))]
+
+
+def _session(path: Path, threads: int) -> Any:
+    # ONNX Runtime reports to its publisher unless this is set before it is imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Idle threads of one model would otherwise spin on the cores that the next model needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(path, options)
+
+
+def _run(session: Any, row: Sequence[int]) -> Outputs:
+    return tuple(output[0] for output in session.run(None, {"ids": np.array([row], np.int64)}))

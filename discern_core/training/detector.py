@@ -4,7 +4,7 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -16,6 +16,7 @@ from discern_core.detector.network import Config, Network
 from discern_core.encoder import adapter
 from discern_core.encoder.alphabet import Alphabet
 from discern_core.encoder.runtime import choose_device, padded
+from discern_core.errors import DiscernError
 from discern_core.schema import Tree
 from discern_core.storage import atomic
 from discern_core.text import edits
@@ -33,18 +34,27 @@ _DIAGNOSIS_WEIGHT, _DEPENDENCY_WEIGHT = 0.3, 0.2
 
 
 def train(
-    recipe: Recipe, lessons: Sequence[Lesson], trees: Mapping[str, Tree], held: Sequence[Labelled], out: Path
+    recipe: Recipe,
+    lessons: Sequence[Lesson],
+    trees: Mapping[str, Tree],
+    held: Sequence[Labelled],
+    out: Path,
+    start: Path | None = None,
 ) -> None:
-    """Write an uncalibrated detector to `out`, going on from a checkpoint of the same recipe there."""
+    """Write an uncalibrated detector to `out`, going on from a checkpoint of the same recipe there.
+
+    With `start`, training continues from that detector's weights.
+    """
     torch.manual_seed(recipe.seed)
     device = choose_device("auto")
     # cuDNN's attention plans anew for every shape, and few batches share one.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    config = Config(recipe.backbone, recipe.layers, recipe.rank, _phrases(lessons), asdict(recipe))
+    record = asdict(recipe) | ({"after": Config.read(start).recipe} if start else {})
+    config = Config(recipe.backbone, recipe.layers, recipe.rank, _phrases(lessons), record)
     alphabet = Alphabet(recipe.backbone)
     batcher = Batcher(alphabet, config.phrases, trees)
     batches = _schedule(recipe, lessons, trees)
-    network = Network(config)
+    network = _continued(config, start) if start else Network(config)
     parts = torch.nn.ModuleDict({"network": network, "dependency": losses.DependencyLoss()}).to(device)
     weights = adapter.trained(parts)
     optimizer = torch.optim.AdamW(weights.values(), recipe.rate, weight_decay=0.01, fused=True)
@@ -72,6 +82,22 @@ def train(
     adapter.save(network, out)
     config.write(out)
     checkpoint.unlink()
+
+
+def _continued(config: Config, start: Path) -> Network:
+    """The network in `start`, with its phrase head rearranged for the phrases of `config`."""
+    earlier = Config.read(start)
+    if (earlier.layers, earlier.rank) != (config.layers, config.rank):
+        raise DiscernError(f"要接着 {start} 训练，须用它的 --layers {earlier.layers} 和 --rank {earlier.rank}。")
+    network = Network(replace(config, phrases=earlier.phrases))
+    adapter.restore(network, start)
+    # A new phrase begins as a less likely copy of the row for all unlisted ones.
+    known = {phrase: row for row, phrase in enumerate(earlier.phrases)}
+    rows = [known.get(phrase, 0) for phrase in config.phrases]
+    is_new = torch.tensor([phrase not in known for phrase in config.phrases])
+    network.phrase.weight.data = network.phrase.weight.data[rows]
+    network.phrase.bias.data = network.phrase.bias.data[rows] - 8 * is_new
+    return network
 
 
 def _learn(parts: torch.nn.ModuleDict, batch: losses.Batch, recipe: Recipe) -> None:

@@ -46,12 +46,12 @@ def parser(corpora: Corpora, out: Path, seed: int) -> None:
     parser_training.train(out, corpora.gsd, [*_mended(found), *some_faulty], seed=seed)
 
 
-def detector(corpora: Corpora, out: Path, recipe: Recipe) -> None:
+def detector(corpora: Corpora, out: Path, recipe: Recipe, start: Path | None = None) -> None:
     """Train and calibrate a detector. The built-in parser supplies the trees."""
     found, held = corpora.lessons(), lessons.held_out(Csed(corpora.csed))
     texts = _mended(found)
     trees = dict(zip(texts, Parser.load(BUILTIN, choose_device("auto")).parse(texts), strict=True))
-    detector_training.train(recipe, found, trees, held, out)
+    detector_training.train(recipe, found, trees, held, out, start)
     calibrate(out, held, "cpu")
 
 

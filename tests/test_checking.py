@@ -90,11 +90,18 @@ def test_spaces_survive_in_the_correction(discern):
     assert report.correction == report.text.replace(marked(report), "")
 
 
-@pytest.mark.parametrize("name", ["latin", "traditional", "formula"])
+@pytest.mark.parametrize("name", ["latin", "formula"])
 def test_a_fix_changes_only_its_own_span(discern, name):
     report = only(discern, name)
-    assert marked(report) in ("大约", "大約", "左右")
+    assert marked(report) in ("大约", "左右")
     assert report.correction == CASES[name].replace(marked(report), "")
+
+
+def test_traditional_text_is_judged_as_simplified_and_mended_in_its_own_script(discern):
+    traditional, simplified = only(discern, "traditional"), discern.check("这部著作的作者大约花了十年左右的时间。")
+    assert (traditional.verdict, traditional.probability) == ("error", simplified.probability)
+    assert "左右" in marked(traditional)
+    assert discern.check("班會通過並討論了春遊的方案。").correction == "班會討論並通過了春遊的方案。"
 
 
 @pytest.mark.parametrize("name", ["quotes", "decimal", "emoji"])

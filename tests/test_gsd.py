@@ -1,4 +1,3 @@
-
 import conllu
 import corpus
 import pytest

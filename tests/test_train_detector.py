@@ -46,7 +46,9 @@ def test_no_lesson_is_a_variant_of_an_evaluation_or_held_out_sentence(corpora):
 
 
 def test_a_trained_detector_loads_and_has_learned_its_edits(corpora, backbone, tmp_path):
-    rebuild.detector(corpora, tmp_path / "out", Recipe(backbone, rank=8, epochs=120, rate=1e-2, made_per_epoch=2))
+    rebuild.detector(
+        corpora, tmp_path / "out", Recipe(backbone, rank=8, epochs=120, rate=1e-2, made_per_epoch=2, dependency=True)
+    )
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"adapter.safetensors", "config.json"}
     detector = Detector.load(str(tmp_path / "out"), "cpu")
     assert detector.config.recipe["seed"] == 0 and detector.config.slope != 1

@@ -86,10 +86,7 @@ class Network(nn.Module):
         self.distance.weight.data = -torch.arange(_REACH + 1.0).log1p()[:, None].repeat(1, _POINTERS)
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor | None = None) -> Scores:
-        return self.score(self.encoder(ids, attention_mask=mask).last_hidden_state, mask)
-
-    def score(self, hidden: torch.Tensor, mask: torch.Tensor | None) -> Scores:
-        """The heads, on the encoder's output."""
+        hidden = self.encoder(ids, attention_mask=mask).last_hidden_state
         vectors = self.neck(hidden)
         place = torch.arange(hidden.shape[1], device=hidden.device)
         barred = (place == 0)[None] if mask is None else (place == 0) | ~mask

@@ -13,14 +13,16 @@ from discern_core.text.plain import Plain
 
 # The promises are 10% and 30%; the margin covers sampling error and exam sets unlike the training set.
 SOUND_FLAGGED = 0.07
-UNSURE = 0.25
+UNSURE = 0.2
+_BATCH = 64
 
 
 def calibrate(folder: Path, held: Sequence[Labelled], device: str) -> None:
     """Fit Platt scaling and both thresholds on a balanced held-out set, and save them in the folder."""
     detector = Detector.load(str(folder), device)
     rows = [(text, row.faulty) for row in held if 0 < len(text := Plain.of(row.text).text) <= LONGEST]
-    scores = np.array([[detector.read([text])[0].scores.marks[0]] for text, _ in rows], float)
+    batches = ([text for text, _ in rows[first : first + _BATCH]] for first in range(0, len(rows), _BATCH))
+    scores = np.array([[reading.scores.marks[0]] for batch in batches for reading in detector.read(batch)], float)
     faulty = np.array([label for _, label in rows])
     fitted = LogisticRegression(C=1e4).fit(scores, faulty)
     chances = fitted.predict_proba(scores)[:, 1]

@@ -101,20 +101,14 @@ def _continued(config: Config, start: Path) -> Network:
 
 
 def _learn(parts: torch.nn.ModuleDict, batch: losses.Batch, recipe: Recipe) -> None:
-    """Add one batch's gradients; if adversarial, again with the embeddings nudged uphill."""
-    network, device = parts["network"], batch["ids"].device.type
-    embedded = network.encoder.get_input_embeddings()(batch["ids"]).requires_grad_()
-    for _ in range(2 if recipe.adversarial else 1):
-        with torch.autocast(device, torch.bfloat16, enabled=_has_fast_bf16(device)):
-            hidden = network.encoder(inputs_embeds=embedded, attention_mask=batch["mask"]).last_hidden_state
-            scores = network.score(hidden, batch["mask"])
-            loss = losses.verdict_loss(scores, batch) + _DIAGNOSIS_WEIGHT * losses.diagnosis_loss(scores, batch)
-            if recipe.dependency:
-                loss = loss + _DEPENDENCY_WEIGHT * parts["dependency"](scores, batch)
-        loss.backward()
-        if embedded.grad is not None:
-            nudge = torch.nn.functional.normalize(embedded.grad.flatten(1)).view_as(embedded)
-            embedded = embedded.detach() + recipe.adversarial * nudge
+    """Add one batch's gradients."""
+    device = batch["ids"].device.type
+    with torch.autocast(device, torch.bfloat16, enabled=_has_fast_bf16(device)):
+        scores = parts["network"](batch["ids"], batch["mask"])
+        loss = losses.verdict_loss(scores, batch) + _DIAGNOSIS_WEIGHT * losses.diagnosis_loss(scores, batch)
+        if recipe.dependency:
+            loss = loss + _DEPENDENCY_WEIGHT * parts["dependency"](scores, batch)
+    loss.backward()
 
 
 def _has_fast_bf16(device: str) -> bool:

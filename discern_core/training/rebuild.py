@@ -49,7 +49,7 @@ def parser(corpora: Corpora, out: Path, seed: int) -> None:
 def detector(corpora: Corpora, out: Path, recipe: Recipe, start: Path | None = None) -> None:
     """Train and calibrate a detector. The built-in parser supplies the trees."""
     found, held = corpora.lessons(), lessons.held_out(Csed(corpora.csed))
-    texts = _mended(found)
+    texts = _mended(found) if recipe.dependency or recipe.made_per_epoch else []
     trees = dict(zip(texts, Parser.load(BUILTIN, choose_device("auto")).parse(texts), strict=True))
     detector_training.train(recipe, found, trees, held, out, start)
     calibrate(out, held, "cpu")

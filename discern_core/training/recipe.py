@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    """Everything that decides the weights; the defaults made the shipped ones. `layers` 0 keeps them all."""
+    """The defaults are those of the shipped weights. `layers` 0 keeps the whole encoder."""
 
     backbone: str = "google-bert/bert-base-chinese"
     layers: int = 0
     rank: int = 48
-    epochs: int = 4
+    epochs: int = 2
     batch: int = 64
     rate: float = 5e-4
-    made_per_epoch: int = 15000
-    dependency: bool = True
-    adversarial: float = 0.0
+    made_per_epoch: int = 0
+    dependency: bool = False
     seed: int = 0

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
 from discern_core import llm
 from discern_core.benchmark.bench import Bench, ratio, seconds, seconds_each
@@ -24,6 +24,7 @@ _MANY, _BATCH, _PROMPTS = 320, 32, 32
 def speed(bench: Bench) -> Iterator[str]:
     """The baseline is bert-base-chinese in fp32, called as transformers' own examples call it."""
     folder, device = fetch_encoder(BERT), choose_device(bench.settings.device)
+    logging.set_verbosity_error()
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForSequenceClassification.from_pretrained(folder).to(device).eval()
 

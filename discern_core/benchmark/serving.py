@@ -26,8 +26,9 @@ _START_SECONDS = 300
 # Milliseconds from the click to the first frame that shows a new verdict.
 _CLICK_TO_VERDICT = """() => new Promise(done => {
     const slot = document.querySelector("#verdict"), before = slot.textContent, start = performance.now();
-    const look = () => slot.querySelector(".badge") && slot.textContent !== before
+    const look = () => slot.querySelector(".sentence") && slot.textContent !== before
         ? done(performance.now() - start) : requestAnimationFrame(look);
+    setTimeout(() => done(NaN), 30000);
     document.querySelector("#go").click();
     look();
 })"""

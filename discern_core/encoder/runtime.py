@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 from filelock import FileLock
+from threadpoolctl import threadpool_limits
 
 from discern_core import paths
 from discern_core.encoder.alphabet import Alphabet
@@ -91,6 +92,8 @@ class OnnxRunner:
         self._path = paths.cache() / "models" / f"{key}-{_EXPORT_VERSION}.onnx"
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._cores = min(torch.get_num_threads(), _MOST_THREADS)
+        # NumPy's BLAS threads spin after each small product, which would double the time of the next pass.
+        threadpool_limits(1, "blas")
         with FileLock(f"{self._path}.lock"):
             try:
                 self._wide = _session(self._path, self._cores)

@@ -25,9 +25,9 @@ _VISITORS, _LOAD_SECONDS = 30, 120
 _START_SECONDS = 300
 # Milliseconds from the click to the first frame that shows a new verdict.
 _CLICK_TO_VERDICT = """() => new Promise(done => {
-    const slot = document.querySelector("#verdict"), before = slot.textContent, start = performance.now();
-    const look = () => slot.querySelector(".sentence") && slot.textContent !== before
-        ? done(performance.now() - start) : requestAnimationFrame(look);
+    const shown = () => document.querySelector("#verdict .sentence")?.textContent;
+    const before = shown(), start = performance.now();
+    const look = () => shown() && shown() !== before ? done(performance.now() - start) : requestAnimationFrame(look);
     setTimeout(() => done(NaN), 30000);
     document.querySelector("#go").click();
     look();

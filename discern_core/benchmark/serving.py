@@ -19,6 +19,7 @@ from gradio_client import Client
 from discern_core.benchmark.bench import Bench, seconds, seconds_each
 from discern_core.errors import DiscernError
 from discern_core.text import passage
+from discern_core.text.plain import NUMERAL
 
 _CHECKS, _WARM_UP = 2000, 200
 _VISITORS, _LOAD_SECONDS = 30, 120
@@ -56,7 +57,7 @@ def browser(bench: Bench) -> Iterator[str]:
         return
     from playwright.sync_api import sync_playwright
 
-    texts = [text for text in bench.fifties if len(passage.read(text)[0]) == 1][:30]
+    texts = [text for text in bench.fifties if len(passage.read(text)[0]) == 1 and not NUMERAL.search(text)][:30]
     python = seconds_each(bench.discern.check, texts) * 1e3
     with _server(bench) as (url, _, _), sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

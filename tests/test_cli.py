@@ -102,8 +102,8 @@ def test_bad_input_names_its_cause(run, arguments, cause):
 def test_files_are_checked_past_a_bad_one_and_marked_on_request(run):
     Path("scan.pdf").write_bytes(b"%PDF-1.7")
     printed = run("check", "--json", "--file", "scan.pdf", INPUTS / "essay-gbk.txt", INPUTS / "essay.docx", status=1)
-    flagged = [Path(r["file"]).name for r in objects(printed.out) if r["verdict"] == "error"]
-    assert (flagged.count("essay-gbk.txt"), flagged.count("essay.docx")) == (2, 3)
+    mended = [Path(r["file"]).name for r in objects(printed.out) if r["correction"]]
+    assert (mended.count("essay-gbk.txt"), mended.count("essay.docx")) == (2, 3)
     assert "PDF" in printed.err
     run("check", "--file", INPUTS / "essay.docx", "--out", "marked")
     assert len(docx.Document("marked/essay-批注.docx").comments) >= 3
